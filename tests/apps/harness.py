@@ -11,15 +11,30 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import models
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CUPRITE_TEST_BUILD", ROOT / "build"))
 TOOLS = ROOT / ".tools"
-# conda-forge's package, and the CUDA version that it needs to be told of.
-PACKAGES = {"llama": ("llama.cpp=7880=cuda129*", "12.9"), "ollama": ("ollama=0.17.0=cuda*", "13.0")}
+
+
+class Package(NamedTuple):
+    conda: list[str]
+    cuda: str  # the version that conda must be told the driver has
+    pip: tuple[str, ...] = ()
+
+
+PACKAGES = {
+    "llama": Package(["llama.cpp=7880=cuda129*"], "12.9"),
+    "ollama": Package(["ollama=0.17.0=cuda*"], "13.0"),
+    "torch": Package(
+        ["pytorch=2.10.0=cuda129*", "pip"],
+        "12.9",
+        ("torchvision==0.25.0", "timm==1.0.24", "transformers==5.2.0", "diffusers==0.37.0", "peft==0.18.1"),
+    ),
+}
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SMOLLM_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
 TIME_LIMIT = 1800
@@ -40,14 +55,16 @@ def made(path: Path, make: Callable[[Path], object]) -> Path:
 
 
 def program(package: str, name: str) -> Path:
-    specification, cuda = PACKAGES[package]
+    conda, cuda, pip = PACKAGES[package]
 
     def install(prefix: Path) -> None:
         if not shutil.which("micromamba"):
-            raise AssertionError(f"micromamba is needed to install {specification}")
+            raise AssertionError(f"micromamba is needed to install {package}")
         shutil.rmtree(prefix, ignore_errors=True)
-        command: Command = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", specification]
+        command: Command = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *conda]
         subprocess.run(command, env=os.environ | {"CONDA_OVERRIDE_CUDA": cuda}, check=True)
+        if pip:
+            subprocess.run([prefix / "bin/python", "-m", "pip", "install", "--quiet", *pip], check=True)
 
     return made(TOOLS / package, install) / "bin" / name
 
