@@ -32,7 +32,7 @@ add_subdirectory(src/libs)
 add_subdirectory(tools)
 
 # What users run, without the tests.
-add_custom_target(product DEPENDS nvcuda cuprite cublas11 cublas12 cublas13 nvml)
+add_custom_target(product DEPENDS nvcuda cuprite libraries)
 
 add_subdirectory(examples)
 

@@ -4,6 +4,7 @@
 
 #include "base/common.h"
 #include "cublas/types.h"
+#include "libs/common/export.h"
 #include "libs/cublas/kernels/arguments.h"
 
 /* Returns from the calling function unless `call` succeeds. */
@@ -15,8 +16,6 @@
     } while (0)
 #define BLAS_REQUIRE(condition) BLAS_TRY((condition) ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE)
 #define BLAS_SUPPORT(condition) BLAS_TRY((condition) ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED)
-
-#define BLAS_EXPORT __attribute__((visibility("default")))
 
 /* A matrix, a vector or a scalar, as the caller gave it. */
 typedef struct Operand {

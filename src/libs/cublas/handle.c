@@ -2,11 +2,7 @@
 #include "libs/cublas/handle.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/log.h"
-#include "base/settings.h"
-#include "cuprite.h"
 #include "libs/cublas/rocblas_library.h"
 
 enum {
@@ -29,10 +25,7 @@ cublasStatus_t blas_status(CUresult result)
 
 cublasStatus_t handle_enter(cublasHandle_t handle)
 {
-    CUcontext current;
-    if (!handle || cuCtxGetCurrent(&current) != CUDA_SUCCESS)
-        return CUBLAS_STATUS_NOT_INITIALIZED;
-    return current ? CUBLAS_STATUS_SUCCESS : blas_status(cuCtxSetCurrent(handle->context));
+    return handle && gpu_enter(&handle->gpu) == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_INITIALIZED;
 }
 
 cublasStatus_t handle_with_scratch(cublasHandle_t handle, size_t bytes, ScratchUser *use, void *data)
@@ -40,7 +33,7 @@ cublasStatus_t handle_with_scratch(cublasHandle_t handle, size_t bytes, ScratchU
     if (bytes <= handle->workspace_bytes)
         return use(handle, handle->workspace, data);
     CUdeviceptr scratch;
-    BLAS_TRY(blas_status(cuMemAllocFromPoolAsync(&scratch, bytes, handle->pool, handle->stream)));
+    BLAS_TRY(blas_status(cuMemAllocFromPoolAsync(&scratch, bytes, handle->gpu.pool, handle->stream)));
     cublasStatus_t status = use(handle, (void *)scratch, data);
     CUresult freed = cuMemFreeAsync(scratch, handle->stream);
     return status != CUBLAS_STATUS_SUCCESS ? status : blas_status(freed);
@@ -56,81 +49,23 @@ cublasStatus_t handle_wait(cublasHandle_t handle)
     return blas_status(cuStreamSynchronize(handle->stream));
 }
 
-/* The CUDA runtime may have made a primary context current without starting it. Like the runtime, we never release it.
- */
-static CUresult find_context(cublasHandle_t handle)
-{
-    CUcontext primary;
-    unsigned version;
-    TRY(cuInit(0));
-    TRY(cuCtxGetCurrent(&handle->context));
-    if (handle->context)
-        TRY(cuCtxGetDevice(&handle->device));
-    if (handle->context && cuCtxGetApiVersion(handle->context, &version) == CUDA_SUCCESS)
-        return CUDA_SUCCESS;
-    TRY(cuDevicePrimaryCtxRetain(&primary, handle->device));
-    handle->context = primary;
-    return cuCtxSetCurrent(primary);
-}
-
-/* The CPU counts, because it runs a warp's mma much faster than the same products thread by thread. */
-static bool has_matrix_units(const char *target)
-{
-    static const char *const prefixes[] = {"gfx908", "gfx90a", "gfx94", "gfx95", "gfx11",
-                                           "gfx12",  "sm_8",   "sm_9",  "sm_1",  "x86"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(target, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
-
-static CUresult choose_path(cublasHandle_t handle)
-{
-    static const char *const paths[] = {"auto", "own", NULL};
-    const char *backend, *target;
-    Diagnostic reason;
-    int own = 0;
-    if (setting_choice("CUPRITE_BLAS", paths, &own, &reason) != CUDA_SUCCESS)
-        return log_failure(CUDA_ERROR_INVALID_VALUE, "%s", reason.text);
-    TRY(cuprite_device_target(handle->device, &backend, &target));
-    handle->has_matrix_units = has_matrix_units(target);
-    if (own)
-        diagnose(&reason, CUDA_SUCCESS, "CUPRITE_BLAS asks for them");
-    else if (strcmp(backend, "hip") != 0)
-        diagnose(&reason, CUDA_SUCCESS, "the back end is %s", backend);
-    else
-        handle->forwards = rocblas_find(target, &reason) == CUDA_SUCCESS;
-    if (handle->forwards)
-        log_message(LOG_INFO, "cuBLAS calls rocBLAS on %s", target);
-    else
-        log_message(LOG_INFO, "cuBLAS runs Cuprite's own kernels on %s: %s", target, reason.text);
-    return CUDA_SUCCESS;
-}
-
-/* The pool keeps what it has, so that scratch memory costs no allocation after its first use. */
 static CUresult start(cublasHandle_t handle)
 {
-    TRY(find_context(handle));
-    TRY(choose_path(handle));
-    TRY(cuDeviceGetAttribute(&handle->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle->device));
-    CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                 .location = {CU_MEM_LOCATION_TYPE_DEVICE, handle->device}};
-    TRY(cuMemPoolCreate(&handle->pool, &properties));
-    return cuMemPoolSetAttribute(handle->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(cuuint64_t){UINT64_MAX});
+    static const Counterpart counterpart = {"cuBLAS", "rocBLAS", "CUPRITE_BLAS", rocblas_find};
+    TRY(gpu_open(&handle->gpu));
+    return gpu_choose_path(&handle->gpu, &counterpart, &handle->forwards);
 }
 
-BLAS_EXPORT cublasStatus_t cublasDestroy_v2(cublasHandle_t handle)
+LIBRARY_EXPORT cublasStatus_t cublasDestroy_v2(cublasHandle_t handle)
 {
     if (!handle)
         return CUBLAS_STATUS_NOT_INITIALIZED;
-    /* This fails only when the driver, and the pool with it, has already gone. */
-    if (handle->pool)
-        cuMemPoolDestroy(handle->pool);
+    gpu_close(&handle->gpu);
     free(handle);
     return CUBLAS_STATUS_SUCCESS;
 }
 
-BLAS_EXPORT cublasStatus_t cublasCreate_v2(cublasHandle_t *created)
+LIBRARY_EXPORT cublasStatus_t cublasCreate_v2(cublasHandle_t *created)
 {
     BLAS_REQUIRE(created);
     cublasHandle_t handle = calloc(1, sizeof *handle);
@@ -145,7 +80,7 @@ BLAS_EXPORT cublasStatus_t cublasCreate_v2(cublasHandle_t *created)
 }
 
 /* One that is not aligned is left unused. */
-BLAS_EXPORT cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *workspace, size_t bytes)
+LIBRARY_EXPORT cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *workspace, size_t bytes)
 {
     if (!handle)
         return CUBLAS_STATUS_NOT_INITIALIZED;
@@ -155,32 +90,32 @@ BLAS_EXPORT cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *wo
 }
 
 /* A workspace belongs to the stream that it was set for. */
-BLAS_EXPORT cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, CUstream stream)
+LIBRARY_EXPORT cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, CUstream stream)
 {
     BLAS_TRY(cublasSetWorkspace_v2(handle, NULL, 0));
     handle->stream = stream;
     return CUBLAS_STATUS_SUCCESS;
 }
 
-#define GETTER(name, Type, field)                                                  \
-    BLAS_EXPORT cublasStatus_t cublasGet##name(cublasHandle_t handle, Type *value) \
-    {                                                                              \
-        if (!handle)                                                               \
-            return CUBLAS_STATUS_NOT_INITIALIZED;                                  \
-        BLAS_REQUIRE(value);                                                       \
-        *value = handle->field;                                                    \
-        return CUBLAS_STATUS_SUCCESS;                                              \
+#define GETTER(name, Type, field)                                                     \
+    LIBRARY_EXPORT cublasStatus_t cublasGet##name(cublasHandle_t handle, Type *value) \
+    {                                                                                 \
+        if (!handle)                                                                  \
+            return CUBLAS_STATUS_NOT_INITIALIZED;                                     \
+        BLAS_REQUIRE(value);                                                          \
+        *value = handle->field;                                                       \
+        return CUBLAS_STATUS_SUCCESS;                                                 \
     }
 
-#define SETTING(name, Type, field, is_valid)                                      \
-    GETTER(name, Type, field)                                                     \
-    BLAS_EXPORT cublasStatus_t cublasSet##name(cublasHandle_t handle, Type value) \
-    {                                                                             \
-        if (!handle)                                                              \
-            return CUBLAS_STATUS_NOT_INITIALIZED;                                 \
-        BLAS_REQUIRE(is_valid);                                                   \
-        handle->field = value;                                                    \
-        return CUBLAS_STATUS_SUCCESS;                                             \
+#define SETTING(name, Type, field, is_valid)                                         \
+    GETTER(name, Type, field)                                                        \
+    LIBRARY_EXPORT cublasStatus_t cublasSet##name(cublasHandle_t handle, Type value) \
+    {                                                                                \
+        if (!handle)                                                                 \
+            return CUBLAS_STATUS_NOT_INITIALIZED;                                    \
+        BLAS_REQUIRE(is_valid);                                                      \
+        handle->field = value;                                                       \
+        return CUBLAS_STATUS_SUCCESS;                                                \
     }
 
 /* Every math mode allows the full precision that we compute in. */
@@ -220,12 +155,12 @@ static StatusText describe(cublasStatus_t status)
     return is_known ? texts[status] : (StatusText){"<unknown>", "an unknown status"};
 }
 
-BLAS_EXPORT const char *cublasGetStatusName(cublasStatus_t status)
+LIBRARY_EXPORT const char *cublasGetStatusName(cublasStatus_t status)
 {
     return describe(status).name;
 }
 
-BLAS_EXPORT const char *cublasGetStatusString(cublasStatus_t status)
+LIBRARY_EXPORT const char *cublasGetStatusString(cublasStatus_t status)
 {
     return describe(status).meaning;
 }

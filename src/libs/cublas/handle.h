@@ -1,16 +1,12 @@
 /* A cuBLAS handle, and what the routines need from the driver. */
 #pragma once
 
-#include "cuda/driver.h"
+#include "libs/common/gpu.h"
 #include "libs/cublas/blas.h"
 
 struct cublasContext {
-    CUcontext context;
-    CUdevice device;
-    int multiprocessors;
-    bool has_matrix_units;
+    Gpu gpu;
     bool forwards; /* to rocBLAS */
-    CUmemoryPool pool;
 
     CUstream stream;
     void *workspace;

@@ -1,62 +1,28 @@
-/* Loads our own kernels, and chooses among them. */
+/* Chooses among our own kernels. */
 #include "libs/cublas/launch.h"
 
-#include "base/locked.h"
-
-/* The build names the file. */
-__asm__(".pushsection .rodata\n.hidden blas_ptx\nblas_ptx: .incbin \"" BLAS_PTX_FILE "\"\n.byte 0\n.popsection");
-extern const char blas_ptx[] __attribute__((visibility("hidden")));
+KERNEL_MODULE(blas);
 
 typedef struct KernelRow {
-    const char *name;
-    unsigned threads;
+    Kernel kernel;
     int rows, columns; /* of a block's tile */
 } KernelRow;
 
-static const KernelRow kernel_rows[] = {
-#define KERNEL(name, threads, ...) {"cublas_" #name, threads, 0, 0},
-#define TILED(name, rows, columns, threads, ...) {"cublas_" #name, threads, rows, columns},
+static KernelRow kernel_rows[] = {
+#define KERNEL(name, threads, ...) TILED(name, 0, 0, threads)
+#define TILED(name, rows, columns, threads, ...) {{&blas, "cublas_" #name, threads, NULL}, rows, columns},
 #include "libs/cublas/kernels/kernels.def"
 };
 
-/* A CUkernel serves every context, so the library is loaded once and stays. */
-static CUresult find_kernel(BlasKernel kernel, CUkernel *found)
-{
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    static CUlibrary library;
-    static CUkernel kernels[COUNT_OF(kernel_rows)];
-    LOCKED(&mutex);
-    if (!library)
-        TRY(cuLibraryLoadData(&library, blas_ptx, NULL, NULL, 0, (CUlibraryOption[]){CU_LIBRARY_BINARY_IS_PRESERVED},
-                              (void *[]){(void *)1}, 1));
-    if (!kernels[kernel])
-        TRY(cuLibraryGetKernel(&kernels[kernel], library, kernel_rows[kernel].name));
-    *found = kernels[kernel];
-    return CUDA_SUCCESS;
-}
-
 static cublasStatus_t launch(cublasHandle_t handle, BlasKernel kernel, int64_t blocks, void *arguments)
 {
-    CUkernel function = NULL;
-    if (blocks == 0)
-        return CUBLAS_STATUS_SUCCESS;
-    BLAS_SUPPORT(blocks <= INT32_MAX);
-    BLAS_TRY(blas_status(find_kernel(kernel, &function)));
-    return blas_status(cuLaunchKernel((CUfunction)function, blocks, 1, 1, kernel_rows[kernel].threads, 1, 1, 0,
-                                      handle->stream, &arguments, NULL));
+    return blas_status(kernel_launch(&kernel_rows[kernel].kernel, blocks, handle->stream, arguments));
 }
 
 cublasStatus_t launch_for_type(cublasHandle_t handle, BlasKernel first, cudaDataType type, int64_t blocks,
                                void *arguments)
 {
     return launch(handle, first + type_place(type), blocks, arguments);
-}
-
-/* A product too large to count is too large to launch. */
-static int64_t volume(int64_t a, int64_t b, int64_t c)
-{
-    int64_t product;
-    return __builtin_mul_overflow(a, b, &product) || __builtin_mul_overflow(product, c, &product) ? INT64_MAX : product;
 }
 
 cublasStatus_t launch_elements(cublasHandle_t handle, Elements *elements)
@@ -95,13 +61,13 @@ static BlasKernel choose_tiled_kernel(cublasHandle_t handle, const Product *prod
     if (!is_plain(&product->a) || !is_plain(&product->b) || (type != CUDA_R_32F && !type_is_narrow_float(type)))
         return KERNEL_any_product_s + type_place(product->c.type);
     BlasKernel large = KERNEL_plain_f32_large_aa, small = KERNEL_plain_f32_small_aa;
-    if (type != CUDA_R_32F && handle->has_matrix_units) {
+    if (type != CUDA_R_32F && handle->gpu.has_matrix_units) {
         large = type == CUDA_R_16F ? KERNEL_matrix_f16_large_aa : KERNEL_matrix_bf16_large_aa;
         small = type == CUDA_R_16F ? KERNEL_matrix_f16_small_aa : KERNEL_matrix_bf16_small_aa;
     } else if (type != CUDA_R_32F) {
         large = small = type == CUDA_R_16F ? KERNEL_plain_f16_aa : KERNEL_plain_bf16_aa;
     }
-    int multiprocessors = handle->multiprocessor_target ? handle->multiprocessor_target : handle->multiprocessors;
+    int multiprocessors = handle->multiprocessor_target ? handle->multiprocessor_target : handle->gpu.multiprocessors;
     bool fills = product->columns > kernel_rows[large].columns / 2 &&
                  tile_count(large, product, batches) > multiprocessors - multiprocessors / 4;
     return (fills ? large : small) + (product->a.row_stride != 1) + 2 * (product->b.row_stride != 1);

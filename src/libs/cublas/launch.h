@@ -1,6 +1,7 @@
 /* Runs our own kernels on the handle's stream. Work of no size launches nothing. */
 #pragma once
 
+#include "libs/common/kernels.h"
 #include "libs/cublas/views.h"
 
 typedef enum BlasKernel {
@@ -21,8 +22,3 @@ cublasStatus_t launch_product(cublasHandle_t handle, Product *product, int64_t b
 cublasStatus_t launch_call_product(cublasHandle_t handle, const Call *call, Product *product);
 /* For a triangle of any size. */
 cublasStatus_t launch_triangle(cublasHandle_t handle, Triangle triangle, int64_t batches);
-
-static inline int64_t divide_up(int64_t count, int64_t size)
-{
-    return count / size + (count % size != 0);
-}

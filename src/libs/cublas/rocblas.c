@@ -152,7 +152,7 @@ cublasStatus_t rocblas_forward(cublasHandle_t handle, Call *call, RocblasRoutine
     bool has_beta = routine < ROCBLAS_TRMM;
     BLAS_REQUIRE(call->alpha.data && call->c.data && (call->beta.data || !has_beta));
     forwarded->routine = routine;
-    forwarded->device = handle->device;
+    forwarded->device = handle->gpu.device;
     forwarded->on_device = handle->pointer_mode == CUBLAS_POINTER_MODE_DEVICE;
     if (!forwarded->on_device)
         keep_factor(forwarded->alpha, call->alpha);

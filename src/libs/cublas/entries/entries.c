@@ -28,10 +28,10 @@ typedef struct Brain Brain;
 #define PASTE(a, b, c, d) a##b##c##d
 #define JOIN(a, b, c, d) PASTE(a, b, c, d)
 /* The name is cublas, the prefix, the stem and the suffix of the index width. */
-#define PLAIN_ROW(prefix, stem, result, ...)                                   \
-    BLAS_EXPORT cublasStatus_t JOIN(cublas, prefix, stem, SUFFIX)(__VA_ARGS__) \
-    {                                                                          \
-        return result;                                                         \
+#define PLAIN_ROW(prefix, stem, result, ...)                                      \
+    LIBRARY_EXPORT cublasStatus_t JOIN(cublas, prefix, stem, SUFFIX)(__VA_ARGS__) \
+    {                                                                             \
+        return result;                                                            \
     }
 #define ROW(prefix, stem, result, ...) PLAIN_ROW(prefix, stem, result, cublasHandle_t handle, __VA_ARGS__)
 

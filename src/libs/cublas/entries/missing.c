@@ -1,13 +1,7 @@
-/* The functions that are not implemented. They exist so that a program that links to them still starts. */
-#include "base/log.h"
+/* The functions that are not implemented. */
 #include "libs/cublas/blas.h"
 
-#define MISSING(name)                                                 \
-    BLAS_EXPORT cublasStatus_t cublas##name(void)                     \
-    {                                                                 \
-        log_message(LOG_ERROR, "cublas" #name " is not implemented"); \
-        return CUBLAS_STATUS_NOT_SUPPORTED;                           \
-    }
+#define MISSING(name) LIBRARY_MISSING(cublas##name, CUBLAS_STATUS_NOT_SUPPORTED)
 #define MISSING_BOTH_WIDTHS(name) MISSING(name) MISSING(name##_64)
 #define MISSING_SETTING(name) MISSING(Get##name) MISSING(Set##name)
 

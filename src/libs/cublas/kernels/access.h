@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arguments.h"
-#include "numbers.h"
+#include "libs/common/numbers.h"
 
 template <typename T> DEVICE T load(const void *data, cudaDataType type, int64_t index)
 {

@@ -1,0 +1,1 @@
+cuprite_component(libs cuprite_base nvcuda m)

@@ -1,0 +1,85 @@
+/* Finds AMD's libraries, and the files of their kernels. */
+#include "libs/common/rocm.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/locked.h"
+#include "base/settings.h"
+
+/* A library in the process whose file name starts with `name`. */
+typedef struct Loaded {
+    const char *name;
+    char *folder;
+} Loaded;
+
+static void note_folder(const char *path, void *data)
+{
+    const Loaded *loaded = data;
+    const char *slash = strrchr(path, '/');
+    if (slash && strncmp(slash + 1, loaded->name, strlen(loaded->name)) == 0)
+        snprintf(loaded->folder, OS_PATH_BYTES, "%.*s", (int)(slash - path), path);
+}
+
+static bool is_loaded(const char *name, char folder[OS_PATH_BYTES])
+{
+    folder[0] = 0;
+    os_library_visit(note_folder, &(Loaded){name, folder});
+    return folder[0];
+}
+
+/* The other release would bring a second HIP into the process. */
+CUresult rocm_load(RocmLibrary *library, Diagnostic *reason)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    LOCKED(&mutex);
+    if (library->folder[0])
+        return CUDA_SUCCESS;
+    char hip_folder[OS_PATH_BYTES], path[2 * OS_PATH_BYTES];
+    bool is_newer = is_loaded("libamdhip64.so.7", hip_folder);
+    const char *soname = library->sonames[is_newer];
+    void *opened = os_library_open(soname, OS_LIBRARY_LOAD);
+    if (!opened && (is_newer || is_loaded("libamdhip64.so", hip_folder))) {
+        snprintf(path, sizeof path, "%s/%s", hip_folder, soname);
+        opened = os_library_open(path, OS_LIBRARY_LOAD);
+    }
+    if (!opened)
+        return diagnose(reason, CUDA_ERROR_NOT_FOUND, "%s does not load: %s", library->name, os_library_error());
+    const char *missing = os_library_import(opened, library->imports, library->import_count);
+    if (missing)
+        return diagnose(reason, CUDA_ERROR_NOT_FOUND, "%s has no %s", soname, missing);
+    /* The process may have it under a name without the version. */
+    snprintf(path, sizeof path, "%.*s", (int)strcspn(soname, ".") + 1, soname);
+    if (!is_loaded(path, library->folder))
+        return diagnose(reason, CUDA_ERROR_NOT_FOUND, "the folder of %s is unknown", soname);
+    return CUDA_SUCCESS;
+}
+
+/* `below` is a pattern, and the folder is only text. */
+static bool has_kernels(const char *folder, const char *below, const char *target)
+{
+    char pattern[2 * OS_PATH_BYTES + 256];
+    size_t length = 0;
+    for (; *folder && length < 2 * OS_PATH_BYTES; folder++) {
+        if (strchr("\\*?[]{}", *folder))
+            pattern[length++] = '\\';
+        pattern[length++] = *folder;
+    }
+    snprintf(pattern + length, sizeof pattern - length, "%s{,/%s}/TensileLibrary*_%s.{dat,yaml}*", below, target,
+             target);
+    glob_t matches;
+    bool found = glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &matches) == 0;
+    globfree(&matches);
+    return found;
+}
+
+CUresult rocm_find_tensile_kernels(const RocmLibrary *library, const char *setting, const char *below,
+                                   const char *target, Diagnostic *reason)
+{
+    const char *chosen = setting_path(setting);
+    const char *folder = chosen ? chosen : library->folder;
+    if (has_kernels(folder, chosen ? "" : below, target))
+        return CUDA_SUCCESS;
+    return diagnose(reason, CUDA_ERROR_NOT_FOUND, "%s has none for it in %s", library->name, folder);
+}

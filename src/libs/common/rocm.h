@@ -1,0 +1,21 @@
+/* AMD's libraries, loaded at run time. */
+#pragma once
+
+#include "base/diagnostic.h"
+#include "base/os.h"
+
+typedef struct RocmLibrary {
+    const char *name;       /* for messages */
+    const char *sonames[2]; /* in ROCm 6 and in ROCm 7 */
+    const OsImport *imports;
+    size_t import_count;
+    char folder[OS_PATH_BYTES]; /* once it is loaded */
+} RocmLibrary;
+
+/* Loads, once, the release that belongs to the HIP in use, and fills in its imports. */
+CUresult rocm_load(RocmLibrary *library, Diagnostic *reason);
+
+/* Succeeds if the library has Tensile's files for the GPU: in the folder that the setting names, or else in `below`,
+ * which is a pattern, under its own. */
+CUresult rocm_find_tensile_kernels(const RocmLibrary *library, const char *setting, const char *below,
+                                   const char *target, Diagnostic *reason);
