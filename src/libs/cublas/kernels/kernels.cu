@@ -1,7 +1,6 @@
 /* The module of cuBLAS's kernels. clang turns it into PTX without the CUDA toolkit. */
 #include "elements.h"
 #include "factor.h"
-#include "matrix_product.h"
 #include "product.h"
 #include "reduce.h"
 #include "rotation.h"

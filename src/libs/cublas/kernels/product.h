@@ -1,10 +1,9 @@
-/* Products by ordinary multiply-adds. */
+/* The kernels for a Product. */
 #pragma once
 
+#include "libs/common/matrix_tile.h"
+#include "libs/common/plain_tile.h"
 #include "tiling.h"
-
-/* Two buffers for a panel. The padding spreads a line along the depth over the banks. */
-template <typename T, int EXTENT, int DEPTH> using Buffers = T[2][DEPTH][EXTENT + 4];
 
 /* A panel of any matrix, element by element. */
 template <typename T, int EXTENT, int DEPTH> struct AnyPanel {
@@ -53,89 +52,36 @@ template <typename T, int EXTENT, int DEPTH> struct AnyPanel {
     }
 };
 
-/* A panel of a matrix with no structure, widened to f32. */
-template <typename Element, int EXTENT, int DEPTH, bool DEEP>
-struct WidenedPanel : PlainPanel<Element, EXTENT, DEPTH, DEEP, 4, BLOCK_THREADS> {
-    typedef PlainPanel<Element, EXTENT, DEPTH, DEEP, 4, BLOCK_THREADS> Plain;
-    Buffers<float, EXTENT, DEPTH> &buffers;
-
-    DEVICE WidenedPanel(Buffers<float, EXTENT, DEPTH> &buffers, const Matrix &matrix, unsigned batch, int64_t first,
-                        int64_t size)
-        : Plain(matrix, batch, first, size), buffers(buffers)
-    {
-    }
-
-    DEVICE void put(int buffer, int i, typename Plain::Words words)
-    {
-        auto chunk = __builtin_bit_cast(typename Plain::Chunk, words);
-        Pack<float, 4> wide = {(float)chunk[0], (float)chunk[1], (float)chunk[2], (float)chunk[3]};
-        if constexpr (DEEP) {
-            UNROLLED for (int e = 0; e < 4; e++) buffers[buffer][Plain::position() + e][Plain::line(i)] = wide.items[e];
-        } else {
-            *(Pack<float, 4> *)&buffers[buffer][Plain::line(i)][Plain::position()] = wide;
-        }
-    }
-};
-
-/* The threads are 16 by 16, in warps of 8 by 4, and each has 4 by 4 sums in every square of 64 by 64. */
-template <typename T, int ROWS, int COLUMNS, int DEPTH, typename A, typename B>
-DEVICE void multiply_tile(const Product &job)
-{
-    constexpr int DOWN = ROWS / 64, ACROSS = COLUMNS / 64, STAGED = 32;
-    typedef Pack<T, 4> Four;
-    struct Memory {
-        Buffers<T, ROWS, DEPTH> a;
-        Buffers<T, COLUMNS, DEPTH> b;
-    };
-    struct Slice {
-        Four left[DOWN], right[ACROSS];
-    };
-    static_assert(sizeof(Memory) >= STAGED * (ROWS + 4) * sizeof(T));
-    Memory &memory = *(Memory *)tile_memory<sizeof(Memory)>();
-    Tile<T, ROWS, COLUMNS> tile(job);
-    A a(memory.a, job.a, tile.batch, tile.row, job.rows);
-    B b(memory.b, job.b, tile.batch, tile.column, job.columns);
-    unsigned row = (THREAD % 8 + THREAD / 32 % 2 * 8) * 4, column = (THREAD / 8 % 4 + THREAD / 64 * 4) * 4;
-
-    Four sums[4 * ACROSS][DOWN] = {};
-    auto load = [&](int buffer, int k) INLINED {
-        Slice slice;
-        UNROLLED for (int i = 0; i < DOWN; i++) slice.left[i] = *(Four *)&memory.a[buffer][k][64 * i + row];
-        UNROLLED for (int j = 0; j < ACROSS; j++) slice.right[j] = *(Four *)&memory.b[buffer][k][64 * j + column];
-        return slice;
-    };
-    tile.template run<DEPTH, DEPTH>(a, b, load, [&](const Slice &slice) INLINED {
-        UNROLLED for (int j = 0; j < 4 * ACROSS; j++)
-        {
-            UNROLLED for (int i = 0; i < 4 * DOWN; i++)
-            {
-                T &sum = sums[j][i / 4].items[i % 4];
-                sum = sum + slice.left[i / 4].items[i % 4] * slice.right[j / 4].items[j % 4];
-            }
-        }
-    });
-    tile.template finish<STAGED>(&memory, [&](int first, auto *staged) INLINED {
-        UNROLLED for (int j = 0; j < ACROSS; j++)
-        {
-            unsigned place = 64 * j + column - first;
-            if (place >= STAGED)
-                continue;
-            UNROLLED for (int i = 0; i < 4 * DOWN; i++) * (Four *)&staged[place + i % 4][64 * (i / 4) + row] =
-                sums[4 * j + i % 4][i / 4];
-        }
-    });
-}
-
 template <typename T> DEVICE void any_product(const Product &job)
 {
-    multiply_tile<T, 64, 64, 8, AnyPanel<T, 64, 8>, AnyPanel<T, 64, 8>>(job);
+    auto &memory = plain_memory<T, 64, 64, 8>();
+    Tile<T, 64, 64> tile(job);
+    AnyPanel<T, 64, 8> a(memory.a, job.a, tile.batch, tile.row, job.rows);
+    AnyPanel<T, 64, 8> b(memory.b, job.b, tile.batch, tile.column, job.columns);
+    multiply_tile(tile, memory, a, b);
 }
 
 template <int ROWS, int COLUMNS, bool A_DEEP, bool B_DEEP, typename Element, int DEPTH>
 DEVICE void plain_product(const Product &job)
 {
-    multiply_tile<float, ROWS, COLUMNS, DEPTH, Committing<WidenedPanel<Element, ROWS, DEPTH, A_DEEP>>,
-                  Committing<WidenedPanel<Element, COLUMNS, DEPTH, B_DEEP>>>(job);
+    typedef PlainPanel<Element, ROWS, DEPTH, A_DEEP, 4, BLOCK_THREADS> A;
+    typedef PlainPanel<Element, COLUMNS, DEPTH, B_DEEP, 4, BLOCK_THREADS> B;
+    Tile<float, ROWS, COLUMNS> tile(job);
+    multiply_widened(tile, panel_of<A>(job.a, tile.batch, tile.row, job.rows),
+                     panel_of<B>(job.b, tile.batch, tile.column, job.columns));
+}
+
+template <int ROWS, int COLUMNS, bool A_DEEP, bool B_DEEP, typename Element, int DEPTH, int WARPS_DOWN,
+          int WARPS_ACROSS>
+DEVICE void matrix_product(const Product &job)
+{
+    constexpr int THREAD_COUNT = 32 * WARPS_DOWN * WARPS_ACROSS;
+    typedef PlainPanel<uint16_t, ROWS, DEPTH, A_DEEP, 8, THREAD_COUNT> A;
+    typedef PlainPanel<uint16_t, COLUMNS, DEPTH, B_DEEP, 8, THREAD_COUNT> B;
+    Tile<float, ROWS, COLUMNS, THREAD_COUNT> tile(job);
+    multiply_on_matrix_units<Element, WARPS_DOWN, WARPS_ACROSS>(
+        tile, panel_of<A>(job.a, tile.batch, tile.row, job.rows),
+        panel_of<B>(job.b, tile.batch, tile.column, job.columns));
 }
 
 /* A product of one column. Several threads share each row, arranged so that neighbours read neighbours. */

@@ -2,33 +2,26 @@
  * pair of sums are neighbours in a column. */
 #pragma once
 
-#include "tiling.h"
+#include "panels.h"
 
 typedef Pack<uint32_t, 4> Fragment;
 
 /* A panel lies in shared memory as it does in global memory, but with the chunks of each line permuted so that eight
  * lines in a row use different banks. */
-template <int EXTENT, int DEPTH, bool DEEP, int THREAD_COUNT>
-struct MatrixPanel : PlainPanel<uint16_t, EXTENT, DEPTH, DEEP, 8, THREAD_COUNT> {
-    typedef PlainPanel<uint16_t, EXTENT, DEPTH, DEEP, 8, THREAD_COUNT> Plain;
-    static constexpr int CHUNKS = EXTENT * DEPTH / 8;
+template <typename Source> struct MatrixPanel : Source {
+    static constexpr int CHUNKS = Source::EXTENT * Source::DEPTH / 8;
     Fragment *buffers;
-
-    DEVICE MatrixPanel(Fragment *buffers, const Matrix &matrix, unsigned batch, int64_t first, int64_t size)
-        : Plain(matrix, batch, first, size), buffers(buffers)
-    {
-    }
 
     static DEVICE unsigned place(unsigned line, unsigned chunk)
     {
-        return line * Plain::LINE_CHUNKS + (chunk ^ (Plain::LINE_CHUNKS == 4 ? line / 2 % 4 : line % 8));
+        return line * Source::LINE_CHUNKS + (chunk ^ (Source::LINE_CHUNKS == 4 ? line / 2 % 4 : line % 8));
     }
 
-    DEVICE void put(int buffer, int i, typename Plain::Words words)
+    DEVICE void put(int buffer, int i, typename Source::Words words)
     {
-        static_assert(Plain::LINE_STEP % (Plain::LINE_CHUNKS == 4 ? 8 : 4) == 0);
-        unsigned first = place(Plain::line(i % 2), Plain::position() / 8);
-        ((typename Plain::Words *)buffers + buffer * CHUNKS + first)[i / 2 * 2 * THREAD_COUNT] = words;
+        static_assert(Source::LINE_STEP % (Source::LINE_CHUNKS == 4 ? 8 : 4) == 0);
+        unsigned first = place(Source::line(i % 2), Source::position() / 8);
+        ((typename Source::Words *)buffers + buffer * CHUNKS + first)[i / 2 * 2 * Source::THREAD_COUNT] = words;
     }
 
     /* A square of 16 by 16 at (warp + offset, depth), as four of 8 by 8 that go first across or else first along. */
@@ -36,9 +29,10 @@ struct MatrixPanel : PlainPanel<uint16_t, EXTENT, DEPTH, DEEP, 8, THREAD_COUNT> 
     {
         unsigned row = THREAD % 8, first = THREAD / 8 % 2, second = THREAD / 16 % 2;
         unsigned across = across_first ? first : second, along = across_first ? second : first;
-        unsigned chunk = DEEP ? place(warp + 8 * across + row, depth / 8 + along)
-                              : place(8 * along + row, (warp + offset) / 8 + across);
-        const Fragment *line = buffers + buffer * CHUNKS + chunk + (DEEP ? offset : depth) * Plain::LINE_CHUNKS;
+        unsigned chunk = Source::DEEP ? place(warp + 8 * across + row, depth / 8 + along)
+                                      : place(8 * along + row, (warp + offset) / 8 + across);
+        const Fragment *line =
+            buffers + buffer * CHUNKS + chunk + (Source::DEEP ? offset : depth) * Source::LINE_CHUNKS;
         auto *address = (__attribute__((address_space(3))) const Fragment *)line;
         Fragment loaded;
 #define LOAD_SQUARE(modifier)                                                                                 \
@@ -46,7 +40,7 @@ struct MatrixPanel : PlainPanel<uint16_t, EXTENT, DEPTH, DEEP, 8, THREAD_COUNT> 
                  : "=r"(loaded.items[0]), "=r"(loaded.items[1]), "=r"(loaded.items[2]), "=r"(loaded.items[3]) \
                  : "r"((uint32_t)(uintptr_t)address)                                                          \
                  : "memory")
-        if constexpr (DEEP)
+        if constexpr (Source::DEEP)
             LOAD_SQUARE("");
         else
             LOAD_SQUARE(".trans");
@@ -67,18 +61,16 @@ template <typename Element> DEVICE void multiply_add(float (&sums)[4], const Fra
         MULTIPLY_ADD("bf16");
 }
 
-template <int ROWS, int COLUMNS, bool A_DEEP, bool B_DEEP, typename Element, int DEPTH, int WARPS_DOWN,
-          int WARPS_ACROSS>
-DEVICE void matrix_product(const Product &job)
+/* The sources give chunks of eight elements. */
+template <typename Element, int WARPS_DOWN, int WARPS_ACROSS, typename Tile, typename A, typename B>
+DEVICE void multiply_on_matrix_units(const Tile &tile, A a_source, B b_source)
 {
-    constexpr int THREAD_COUNT = 32 * WARPS_DOWN * WARPS_ACROSS, STAGED = 64;
+    constexpr int ROWS = A::EXTENT, COLUMNS = B::EXTENT, DEPTH = A::DEPTH, STAGED = 64;
     constexpr int DOWN = ROWS / WARPS_DOWN / 16, ACROSS = COLUMNS / WARPS_ACROSS / 16;
     constexpr int BYTES = 2 * (ROWS + COLUMNS) * DEPTH * sizeof(Element), STAGED_BYTES = STAGED * (ROWS + 4) * 4;
     auto *memory = (Fragment *)tile_memory<(BYTES > STAGED_BYTES ? BYTES : STAGED_BYTES)>();
-    Tile<float, ROWS, COLUMNS, THREAD_COUNT> tile(job);
-    Committing<MatrixPanel<ROWS, DEPTH, A_DEEP, THREAD_COUNT>> a(memory, job.a, tile.batch, tile.row, job.rows);
-    Committing<MatrixPanel<COLUMNS, DEPTH, B_DEEP, THREAD_COUNT>> b(memory + 2 * a.CHUNKS, job.b, tile.batch,
-                                                                    tile.column, job.columns);
+    Committing<MatrixPanel<A>> a = {{a_source, memory}};
+    Committing<MatrixPanel<B>> b = {{b_source, memory + 2 * a.CHUNKS}};
     unsigned row = THREAD / 32 % WARPS_DOWN * DOWN * 16, column = THREAD / 32 / WARPS_DOWN * ACROSS * 16;
 
     float sums[ACROSS][2 * DOWN][4] = {};
@@ -91,7 +83,7 @@ DEVICE void matrix_product(const Product &job)
         UNROLLED for (int j = 0; j < ACROSS; j++) slice.right[j] = b.square(buffer, column, 16 * j, 16 * number, true);
         return slice;
     };
-    tile.template run<DEPTH, DEPTH / 16>(a, b, load, [&](const Slice &slice) INLINED {
+    run_steps<DEPTH, DEPTH / 16>(tile.depth, a, b, load, [&](const Slice &slice) INLINED {
         UNROLLED for (int j = 0; j < ACROSS; j++)
         {
             UNROLLED for (int i = 0; i < 2 * DOWN; i++)
