@@ -5,6 +5,17 @@ find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 add_test(NAME launcher COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/launcher_test.py)
 set_property(TEST launcher PROPERTY ENVIRONMENT CUPRITE_TEST_BUILD=${PROJECT_BINARY_DIR})
 
+find_library(NVRTC_LIBRARY libnvrtc.so.13 PATHS ${CUPRITE_CUDA_LIBRARY_DIR} NO_DEFAULT_PATH)
+find_library(NVJITLINK_LIBRARY libnvJitLink.so.13 PATHS ${CUPRITE_CUDA_LIBRARY_DIR} NO_DEFAULT_PATH)
+if(NVRTC_LIBRARY AND NVJITLINK_LIBRARY)
+    add_executable(toolchain_client toolchain_client.c)
+    target_include_directories(toolchain_client SYSTEM PRIVATE ${CUPRITE_CUDA_INCLUDE_DIR})
+    target_link_libraries(toolchain_client PRIVATE nvcuda ${NVRTC_LIBRARY} ${NVJITLINK_LIBRARY})
+endif()
+add_test(NAME toolchain COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/toolchain_test.py)
+set_property(TEST toolchain PROPERTY ENVIRONMENT CUPRITE_TEST_BUILD=${PROJECT_BINARY_DIR}
+                                                 CUPRITE_TEST_NVCC=${CUPRITE_NVCC} CUPRITE_TEST_NVRTC=${NVRTC_LIBRARY})
+
 # application_test(NAME ON SCRIPT [CASE...])
 function(application_test name on script)
     add_test(NAME apps/${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})

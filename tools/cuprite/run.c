@@ -33,6 +33,17 @@ static bool prepend(const char *variable, const char *item)
     return done;
 }
 
+/* XLA takes the first ptxas on PATH, and Triton prefers the one that it comes with. */
+static bool offer_toolchain(const char *libraries)
+{
+    char path[2 * OS_PATH_BYTES];
+    snprintf(path, sizeof path, "%s/" TOOLCHAIN_FOLDER "/ptxas", libraries);
+    if (setenv("TRITON_PTXAS_PATH", path, true) != 0 || setenv("PATH", "/bin:/usr/bin", false) != 0)
+        return false;
+    *strrchr(path, '/') = '\0';
+    return prepend("PATH", path);
+}
+
 static int prepare_environment(void)
 {
     char program[OS_PATH_BYTES], wanted[2 * OS_PATH_BYTES], path[OS_PATH_BYTES];
@@ -48,7 +59,7 @@ static int prepare_environment(void)
     bool done = prepend("LD_AUDIT", path);
     /* For applications that look for the driver's file themselves. */
     *strrchr(path, '/') = '\0';
-    if (!done || !prepend("LD_LIBRARY_PATH", path))
+    if (!done || !prepend("LD_LIBRARY_PATH", path) || !offer_toolchain(path))
         return command_error(LAUNCHER_FAILED, "out of memory");
     return COMMAND_SUCCEEDED;
 }
@@ -75,8 +86,9 @@ const Command run_command = {
     .summary = "run a CUDA application on Cuprite",
     .help = "Usage: cuprite run [--] APPLICATION [ARGUMENT...]\n"
             "       zluda_with [--] APPLICATION [ARGUMENT...]\n\n"
-            "Runs the application, and every process that it starts, with Cuprite's driver, cuBLAS and NVML in place\n"
-            "of NVIDIA's. The exit status is the application's; or 127 if it is not found, 126 if it cannot be run,\n"
+            "Runs the application, and every process that it starts, with Cuprite's driver and libraries in place of\n"
+            "NVIDIA's, and makes its run-time compilers give PTX.\n"
+            "The exit status is the application's; or 127 if it is not found, 126 if it cannot be run,\n"
             "and 125 if Cuprite's own files are at fault.\n",
     .run = run,
 };

@@ -1,0 +1,39 @@
+# What stands between a framework and NVIDIA's compilers. Only `cuprite run` brings it into play, so it has a folder
+# that is on no search path.
+set(folder lib/${toolchain_folder})
+
+add_executable(ptxas assembler.c)
+target_link_libraries(ptxas PRIVATE cuprite_dispatch)
+set_target_properties(ptxas PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+cuprite_other_names(ptxas ${folder} nvlink)
+install(TARGETS ptxas DESTINATION ${folder})
+add_dependencies(cuprite ptxas)
+
+# cuprite_wrapper(NAME SOURCE VERSION) wraps NVIDIA's libNAME.so.VERSION. The file has only the major version.
+function(cuprite_wrapper name source version)
+    string(REGEX MATCH "^[0-9]+" major ${version})
+    set(target ${name}${major})
+    set(soname lib${name}.so.${version})
+    set(original ${original_prefix}lib${name}.so.${major})
+    add_library(${target}-original SHARED original.c)
+    target_link_options(${target}-original PRIVATE LINKER:-soname,${original})
+
+    set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+    file(CONFIGURE OUTPUT ${script} CONTENT "${soname} { global: ${name}*; __${name}*; local: *; };\n")
+    add_library(${target} SHARED ${source})
+    target_compile_definitions(${target} PRIVATE WRAPPED_LIBRARY="${soname}" WRAPPED_MAJOR=${major}
+                                                 ORIGINAL_LIBRARY="${original}")
+    target_link_libraries(${target} PRIVATE -Wl,--no-as-needed ${target}-original -Wl,--as-needed cuprite_dispatch)
+    target_link_options(${target} PRIVATE LINKER:-soname,${soname},-Bsymbolic,-z,nodelete,--version-script=${script})
+    set_target_properties(${target} ${target}-original PROPERTIES NO_SONAME ON)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major} SKIP_BUILD_RPATH ON
+                                               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+    install(TARGETS ${target} LIBRARY DESTINATION ${folder})
+    add_dependencies(cuprite ${target})
+endfunction()
+
+cuprite_wrapper(nvrtc nvrtc.c 11.2)
+foreach(version 12 13)
+    cuprite_wrapper(nvrtc nvrtc.c ${version})
+    cuprite_wrapper(nvJitLink nvjitlink.c ${version})
+endforeach()
