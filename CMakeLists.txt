@@ -38,4 +38,5 @@ add_subdirectory(examples)
 
 if(BUILD_TESTING)
     add_subdirectory(tests)
+    add_subdirectory(bench)
 endif()

@@ -14,8 +14,8 @@ CUresult cuprite_device_target(CUdevice ordinal, const char **backend, const cha
  * device is current. The function must not call the CUDA driver. */
 typedef CUresult (*CupriteWork)(void *native_stream, const void *arguments);
 
-/* Runs `work` in the order of `stream`: at once, or, while the stream is being captured, at every launch of the graph,
+/* Runs `work` in the order of a stream: at once, or, while the stream is being captured, at every launch of the graph,
  * with a copy of the arguments. A back end with no runtime of its own gives CUDA_ERROR_NOT_SUPPORTED. */
-CUresult cuprite_enqueue(CUstream stream, CupriteWork work, const void *arguments, size_t argument_bytes);
+CUresult cuprite_enqueue(CUstream handle, CupriteWork work, const void *arguments, size_t argument_bytes);
 
 #pragma GCC visibility pop

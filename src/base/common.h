@@ -11,6 +11,10 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+/* For the path of a launch, where every instruction counts, and for what that path seldom calls. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define HIDDEN __attribute__((visibility("hidden"))) /* a variable that needs no table to be found */
+#define SELDOM_CALLED __attribute__((cold, noinline))
 
 /* Returns from the calling function unless `call` succeeds. */
 #define TRY(call)                       \

@@ -9,7 +9,7 @@
 #include "base/settings.h"
 
 static pthread_once_t threshold_once = PTHREAD_ONCE_INIT;
-static atomic_int threshold = -1; /* until it has been read */
+_Atomic LogLevel log_threshold = LOG_DEBUG;
 static void (*_Atomic error_observer)(char *text);
 
 static void write_line(const char *text)
@@ -24,14 +24,15 @@ static void read_threshold(void)
     Diagnostic diagnostic;
     if (setting_choice("CUPRITE_LOG", names, &level, &diagnostic) != CUDA_SUCCESS)
         write_line(diagnostic.text);
-    threshold = level;
+    log_threshold = level;
 }
 
 bool log_enabled(LogLevel level)
 {
-    if (threshold < 0)
-        pthread_once(&threshold_once, read_threshold);
-    return (int)level <= threshold;
+    if (level > log_threshold)
+        return false;
+    pthread_once(&threshold_once, read_threshold);
+    return level <= log_threshold;
 }
 
 static void log_formatted(LogLevel level, const char *format, va_list arguments)

@@ -1,6 +1,8 @@
 /* Messages to the user, on standard error. CUPRITE_LOG chooses how many: off, error (the default), info or debug. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/common.h"
 
 typedef enum LogLevel {
@@ -11,6 +13,10 @@ typedef enum LogLevel {
 } LogLevel;
 
 bool log_enabled(LogLevel level);
+
+/* The level in force; until the setting has been read, the most talkative. A hint that spares a call. */
+extern HIDDEN _Atomic LogLevel log_threshold;
+
 /* Writes "cuprite: MESSAGE" and a newline, in one piece. */
 void log_message(LogLevel level, const char *format, ...) PRINTF_LIKE(2);
 /* Logs an error and returns `result`. */

@@ -14,6 +14,7 @@ enum {
 const Backend *dispatch_backend;
 uint32_t dispatch_forced_flags;
 _Atomic uint32_t dispatch_memory_flags;
+_Atomic uint64_t ordinary_era;
 
 static CUresult read_forced_flags(Diagnostic *diagnostic)
 {
@@ -59,4 +60,5 @@ CUresult dispatch_open(const Backend *const *backends, int *device_count)
 void dispatch_note_host_visible_memory(void)
 {
     atomic_fetch_or(&dispatch_memory_flags, KERNEL_VARIANT_HOST_VISIBLE);
+    ordinary_begin_era();
 }

@@ -4,7 +4,7 @@
 #include "dispatch/backend.h"
 
 /* The back end in use; NULL until dispatch_open has succeeded. */
-extern const Backend *dispatch_backend;
+extern HIDDEN const Backend *dispatch_backend;
 
 /* Reads the settings and opens the back end that CUPRITE_BACKEND names among `backends`, which ends with NULL and
  * starts with the default. Call it once, before anything else in this folder. A failure has been logged. */

@@ -43,20 +43,36 @@ static void plan_variants(Kernel *kernel, const PtxIndexKernel *indexed)
         kernel->block_bound = kernel->description.max_block_threads;
 }
 
+static void plan_ordinary_launches(Kernel *kernel, uint64_t environment)
+{
+    static OrdinaryCode none = {.shape = UINT64_MAX};
+    const BackendDeviceInfo *info = kernel->runtime->info;
+    uint32_t grid_width = MIN(info->max_launch_threads / KERNEL_MAX_BLOCK_THREADS, INT32_MAX);
+    kernel->ordinary = (OrdinaryKernel){
+        .recent = &none,
+        .grid_width = grid_width,
+        .grid_height = MIN(grid_width, KERNEL_MAX_GRID_HEIGHT),
+        .multiprocessors = info->multiprocessors,
+        .environment = environment,
+        .next_grid_id = &kernel->runtime->next_grid_id,
+        .parameters = kernel->description.parameters,
+        .parameter_count = kernel->description.parameter_count,
+        .tail_offset = kernel_tail_offset(kernel->description.parameter_bytes),
+    };
+}
+
 CUresult kernel_create(Runtime *runtime, Program *program, uint32_t number, uint64_t environment, Kernel **created)
 {
     Kernel *kernel = malloc(sizeof *kernel);
     if (!kernel)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *kernel = (Kernel){.runtime = runtime,
-                       .program = program,
-                       .number = number,
-                       .description = program_kernel(program, number),
-                       .environment = environment};
-    kernel->dynamic_shared_limit =
-        KERNEL_DEFAULT_SHARED_BYTES - MIN(kernel->description.static_shared_bytes, KERNEL_DEFAULT_SHARED_BYTES);
+    *kernel = (Kernel){
+        .runtime = runtime, .program = program, .number = number, .description = program_kernel(program, number)};
     pthread_mutex_init(&kernel->compile_lock, NULL);
     plan_variants(kernel, ptx_index_kernel(program_index(program), number));
+    plan_ordinary_launches(kernel, environment);
+    kernel_set_dynamic_shared_limit(kernel, KERNEL_DEFAULT_SHARED_BYTES - MIN(kernel->description.static_shared_bytes,
+                                                                              KERNEL_DEFAULT_SHARED_BYTES));
     *created = kernel;
     return CUDA_SUCCESS;
 }
@@ -66,7 +82,7 @@ void kernel_destroy(Kernel *kernel)
     for (LoadedVariant *loaded = kernel->variants, *next; loaded; loaded = next) {
         next = loaded->next;
         if (loaded->result == CUDA_SUCCESS)
-            dispatch_backend->unload(loaded->code);
+            dispatch_backend->unload(loaded->ordinary.kernel);
         free(loaded);
     }
     pthread_mutex_destroy(&kernel->compile_lock);
@@ -85,7 +101,9 @@ uint32_t kernel_dynamic_shared_limit(const Kernel *kernel)
 
 void kernel_set_dynamic_shared_limit(Kernel *kernel, uint32_t bytes)
 {
+    uint32_t room = kernel->unspilled_bytes - MIN(kernel->dynamic_shared_offset, kernel->unspilled_bytes);
     kernel->dynamic_shared_limit = bytes;
+    kernel->ordinary.shared_limit = MIN(bytes, room);
 }
 
 static inline KernelVariant choose_variant(const Kernel *kernel, const uint32_t block[3], uint32_t dynamic_shared_bytes,
@@ -129,7 +147,8 @@ static CUresult load_code(const Kernel *kernel, LoadedVariant *loaded)
                                    &arena, &code, &diagnostic);
     if (result == CUDA_SUCCESS) {
         loaded->resources = code.resources;
-        result = dispatch_backend->load(kernel->runtime->device, &code, &loaded->code);
+        loaded->ordinary.shared_bytes = kernel_requested_shared_bytes(loaded, 0);
+        result = dispatch_backend->load(kernel->runtime->device, &code, &loaded->ordinary.kernel);
     } else {
         log_message(LOG_ERROR, "%s", diagnostic.text);
     }
@@ -155,7 +174,7 @@ static const LoadedVariant *add_variant(Kernel *kernel, KernelVariant variant)
     return loaded;
 }
 
-__attribute__((cold, noinline)) static const LoadedVariant *load_variant(Kernel *kernel, KernelVariant variant)
+static SELDOM_CALLED const LoadedVariant *load_variant(Kernel *kernel, KernelVariant variant)
 {
     pthread_mutex_lock(&kernel->compile_lock);
     const LoadedVariant *loaded = find_variant(kernel, variant);
@@ -208,7 +227,7 @@ CUresult kernel_resources(Kernel *kernel, KernelResources *resources)
 CUresult kernel_variant_occupancy(const LoadedVariant *loaded, uint32_t block_threads, uint32_t dynamic_shared_bytes,
                                   int *blocks)
 {
-    TRY(dispatch_backend->occupancy(loaded->code, block_threads,
+    TRY(dispatch_backend->occupancy(loaded->ordinary.kernel, block_threads,
                                     kernel_requested_shared_bytes(loaded, dynamic_shared_bytes), blocks));
     *blocks = MIN(*blocks, KERNEL_MULTIPROCESSOR_BLOCKS);
     return CUDA_SUCCESS;

@@ -48,27 +48,11 @@ static inline CUresult check_shape(const Launch *launch)
 }
 
 /* False if a parameter's pointer is null. */
-static inline bool copy_parameters(const Launch *launch, char *block)
+static bool copy_parameters(const Launch *launch, char *block)
 {
-    const ProgramKernel *kernel = &launch->kernel->description;
-    if (launch->buffer) {
-        memcpy(block, launch->buffer, kernel->parameter_bytes);
-        return true;
-    }
-    void *const *value = launch->parameters;
-    const ProgramParameter *end = kernel->parameters + kernel->parameter_count;
-    for (const ProgramParameter *parameter = kernel->parameters; parameter < end; parameter++, value++) {
-        char *place = block + parameter->offset;
-        if (!*value)
-            return false;
-        /* The usual sizes become single moves. */
-        if (parameter->size == 8)
-            memcpy(place, *value, 8);
-        else if (parameter->size == 4)
-            memcpy(place, *value, 4);
-        else
-            memcpy(place, *value, parameter->size);
-    }
+    if (!launch->buffer)
+        return ordinary_gather(&launch->kernel->ordinary, launch->parameters, block);
+    memcpy(block, launch->buffer, launch->kernel->description.parameter_bytes);
     return true;
 }
 
@@ -141,46 +125,58 @@ static CUresult launch_slices(const Launch *launch, const LoadedVariant *loaded,
     return CUDA_SUCCESS;
 }
 
+size_t launch_argument_bytes(const Launch *launch)
+{
+    return launch->kernel->ordinary.tail_offset + sizeof(KernelTail);
+}
+
+static bool is_ordinary(const Launch *launch, const LoadedVariant *loaded)
+{
+    return !launch->cooperative && !(loaded->variant.flags & KERNEL_VARIANT_SLICED) &&
+           !(loaded->resources.traits & KERNEL_PRINTS) &&
+           loaded->resources.dynamic_shared_offset >= loaded->resources.fixed_shared_bytes &&
+           launch_argument_bytes(launch) <= ORDINARY_ARGUMENT_BYTES;
+}
+
+static void remember(Kernel *kernel, const LoadedVariant *loaded, uint64_t shape)
+{
+    OrdinaryCode *code = (OrdinaryCode *)&loaded->ordinary;
+    atomic_store_explicit(&code->shape, shape, memory_order_release);
+    atomic_store_explicit(&kernel->ordinary.recent, code, memory_order_release);
+}
+
+/* Loads the code, and sets up the services that it uses. */
+static CUresult make_ready(const Launch *launch, const LoadedVariant **loaded)
+{
+    Runtime *runtime = launch->kernel->runtime;
+    TRY(load_variant(launch, loaded));
+    uint32_t traits = (*loaded)->resources.traits;
+    bool lacks_service = traits & ~atomic_load_explicit(&runtime->provided, memory_order_acquire);
+    return lacks_service ? runtime_provide(runtime, traits) : CUDA_SUCCESS;
+}
+
 CUresult launch_kernel(const Launch *launch, BackendQueue *queue, LaunchSpace *space)
 {
+    Kernel *kernel = launch->kernel;
     TRY(check_shape(launch));
-    const Kernel *kernel = launch->kernel;
-    Runtime *runtime = kernel->runtime;
-    uint32_t tail_offset = kernel_tail_offset(kernel->description.parameter_bytes);
-    size_t argument_bytes = tail_offset + sizeof(KernelTail);
-    alignas(KERNEL_ARGUMENT_ALIGNMENT) char arguments[align_up(argument_bytes, KERNEL_ARGUMENT_ALIGNMENT)];
+    alignas(KERNEL_ARGUMENT_ALIGNMENT) char arguments[launch_argument_bytes(launch)];
     if (!copy_parameters(launch, arguments))
         return CUDA_ERROR_INVALID_VALUE;
-
+    uint64_t shape = ordinary_shape(launch->block);
     const LoadedVariant *loaded;
-    TRY(load_variant(launch, &loaded));
-    uint32_t traits = loaded->resources.traits;
-    if (traits & ~atomic_load_explicit(&runtime->provided, memory_order_acquire))
-        TRY(runtime_provide(runtime, traits));
+    TRY(make_ready(launch, &loaded));
+    if (is_ordinary(launch, loaded))
+        remember(kernel, loaded, shape);
     /* As in CUDA, a launch makes room in the printf buffer. */
-    if (traits & KERNEL_PRINTS)
-        runtime_drain(runtime);
+    if (loaded->resources.traits & KERNEL_PRINTS)
+        runtime_drain(kernel->runtime);
 
-    KernelTail *tail = (KernelTail *)(arguments + tail_offset);
-    *tail = (KernelTail){
-        .environment = kernel->environment,
-        .block = {launch->block[0], launch->block[1], launch->block[2]},
-        .grid = {launch->grid[0], launch->grid[1], launch->grid[2]},
-        .dynamic_shared_bytes = launch->dynamic_shared_bytes,
-        .multiprocessors = runtime->info->multiprocessors,
-        .grid_id = atomic_fetch_add_explicit(&runtime->launches, 1, memory_order_relaxed) + 1,
-    };
-    BackendLaunch request = {
-        .kernel = loaded->code,
-        .grid = {launch->grid[0], launch->grid[1], launch->grid[2]},
-        .block = {launch->block[0], launch->block[1], launch->block[2]},
-        .shared_bytes = kernel_requested_shared_bytes(loaded, launch->dynamic_shared_bytes),
-        .cooperative = launch->cooperative,
-        .arguments = arguments,
-        .argument_bytes = argument_bytes,
-    };
+    BackendLaunch request;
+    KernelTail *tail = (KernelTail *)(arguments + kernel->ordinary.tail_offset);
+    ordinary_describe(launch, &loaded->ordinary, ordinary_next_grid_id(&kernel->ordinary), arguments, &request);
+    request.shared_bytes = kernel_requested_shared_bytes(loaded, launch->dynamic_shared_bytes);
     if (launch->cooperative)
-        TRY(launch_space_grid_workspace(runtime, space, &tail->grid_workspace));
+        TRY(launch_space_grid_workspace(kernel->runtime, space, &tail->grid_workspace));
     if (loaded->variant.flags & KERNEL_VARIANT_SLICED)
         return launch_slices(launch, loaded, queue, space, &request, tail);
     return dispatch_backend->launch(queue, &request);

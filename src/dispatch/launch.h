@@ -27,6 +27,9 @@ typedef struct LaunchSpace {
  * before it returns. It does not look at runtime_fault. */
 CUresult launch_kernel(const Launch *launch, BackendQueue *queue, LaunchSpace *space);
 
+/* The size of the argument block. */
+size_t launch_argument_bytes(const Launch *launch);
+
 /* Checks dimensions, shared memory and parameters as CUDA does. Only a cooperative launch compiles. */
 CUresult launch_check(const Launch *launch);
 /* Packs the parameters of a checked launch into the kernel's parameter_bytes at `buffer`, and makes it use them. */

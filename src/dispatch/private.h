@@ -5,13 +5,13 @@
 #include <stdatomic.h>
 
 #include "dispatch/dispatch.h"
-#include "dispatch/launch.h"
+#include "dispatch/ordinary.h"
 #include "dispatch/output.h"
 #include "dispatch/program_code.h"
 
 /* KernelVariantFlag: those that CUPRITE_FORCE asks for, and those that the memory in the process calls for. */
 extern uint32_t dispatch_forced_flags;
-extern _Atomic uint32_t dispatch_memory_flags;
+extern HIDDEN _Atomic uint32_t dispatch_memory_flags;
 
 /* Memory from the back end. Zeroed is none. */
 typedef struct Allocation {
@@ -34,7 +34,7 @@ struct Runtime {
     const BackendDeviceInfo *info;
     KernelSignal *signal;
     _Atomic uint32_t provided; /* the KernelTraits of kernels launched so far */
-    _Atomic uint64_t launches;
+    _Atomic uint64_t next_grid_id;
     /* Set-up goes through this queue, so it neither waits for the application's streams nor lands in a capture. */
     BackendQueue *queue;
 
@@ -70,21 +70,21 @@ typedef struct ManagedStorage {
 
 ManagedStorage *program_managed_storage(Program *program);
 
-/* A variant of a kernel that has been asked for. It does not change once it is in the kernel's list. */
+/* A variant of a kernel that has been asked for. Once it is in the kernel's list only its shape changes. */
 typedef struct LoadedVariant {
     KernelVariant variant;
     CUresult result;
-    BackendKernel *code;
+    OrdinaryCode ordinary;
     KernelResources resources;
     struct LoadedVariant *next;
 } LoadedVariant;
 
 struct Kernel {
+    OrdinaryKernel ordinary;
     Runtime *runtime;
     Program *program;
     uint32_t number;
     ProgramKernel description;
-    uint64_t environment;
     _Atomic uint32_t dynamic_shared_limit;
 
     /* How a launch becomes a variant. */

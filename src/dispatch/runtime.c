@@ -66,6 +66,7 @@ CUresult runtime_create(int device, Runtime **created)
     if (!runtime)
         return CUDA_ERROR_OUT_OF_MEMORY;
     runtime->device = device;
+    runtime->next_grid_id = 1;
     runtime->info = dispatch_backend->device_info(device);
     pthread_mutex_init(&runtime->lock, NULL);
     pthread_mutex_init(&runtime->output_lock, NULL);
@@ -103,6 +104,11 @@ void runtime_destroy(Runtime *runtime)
 CUresult runtime_fault(Runtime *runtime)
 {
     return __atomic_load_n(&runtime->signal->fault, __ATOMIC_ACQUIRE) ? runtime_drain(runtime) : CUDA_SUCCESS;
+}
+
+const _Atomic uint32_t *runtime_fault_word(const Runtime *runtime)
+{
+    return (const _Atomic uint32_t *)&runtime->signal->fault;
 }
 
 CUresult runtime_drain(Runtime *runtime)
@@ -189,8 +195,10 @@ CUresult runtime_provide(Runtime *runtime, uint32_t traits)
     for (size_t i = 0; i < COUNT_OF(services) && result == CUDA_SUCCESS; i++)
         if (traits & services[i].trait & ~atomic_load(&runtime->provided))
             result = services[i].provide(runtime);
-    if (result == CUDA_SUCCESS)
+    if (result == CUDA_SUCCESS) {
         atomic_fetch_or(&runtime->provided, traits);
+        ordinary_begin_era();
+    }
     pthread_mutex_unlock(&runtime->lock);
     return result;
 }

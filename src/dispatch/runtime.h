@@ -13,6 +13,8 @@ void runtime_destroy(Runtime *runtime);
 /* The error with which a kernel has trapped or failed an assertion, or CUDA_SUCCESS. Without a fault it is a load from
  * host memory; with one it also prints the output that is left, such as the assertion's message. */
 CUresult runtime_fault(Runtime *runtime);
+/* A word that is 0 for as long as runtime_fault would succeed. */
+const _Atomic uint32_t *runtime_fault_word(const Runtime *runtime);
 /* Prints what kernels have printed so far, and gives runtime_fault. Call it after every wait or query that finds work
  * finished, and before a host function runs. It never calls the back end, and is two loads if no kernel prints. */
 CUresult runtime_drain(Runtime *runtime);

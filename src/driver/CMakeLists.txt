@@ -11,3 +11,6 @@ target_link_options(nvcuda PRIVATE LINKER:-soname,libcuda.so.1,-Bsymbolic,--buil
                                    LINKER:--version-script=${exports})
 install(TARGETS nvcuda LIBRARY DESTINATION lib)
 cuprite_other_names(nvcuda lib libcuda.so libcuda.so.1)
+
+# Packing a launch's extents into vectors takes more instructions than storing them.
+set_source_files_properties(code/launch.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)

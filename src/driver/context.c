@@ -6,13 +6,6 @@
 #include "driver/process.h"
 #include "driver/stream/stream.h"
 
-CUresult context_current(Context **context)
-{
-    REQUIRE_OR(this_thread.current, CUDA_ERROR_INVALID_CONTEXT);
-    *context = handle_find(HANDLE_CONTEXT, this_thread.current);
-    return *context && (*context)->active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
-}
-
 CUresult context_from_handle(CUcontext handle, Context **context)
 {
     if (!handle)
@@ -35,7 +28,7 @@ static CUresult make_sticky(Device *device, CUresult fault)
     return atomic_compare_exchange_strong(&device->fault, &earlier, fault) ? fault : earlier;
 }
 
-CUresult context_fault(Context *context)
+CUresult context_report_fault(Context *context)
 {
     TRY(context->device->fault);
     CUresult fault = runtime_fault(context->runtime);
@@ -111,6 +104,8 @@ CUresult context_activate(Context *context)
         runtime_destroy(context->runtime);
         return result;
     }
+    context->legacy_stream->is_blocking = false;
+    context->fault_word = runtime_fault_word(context->runtime);
     context->id = unique_id();
     context_set_default_limits(context);
     context->active = true;

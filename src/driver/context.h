@@ -4,6 +4,7 @@
 #include "dispatch/runtime.h"
 #include "driver/device.h"
 #include "driver/handle.h"
+#include "driver/process.h"
 
 /* The part of an object through which its context destroys it. */
 typedef struct Resource {
@@ -20,6 +21,7 @@ struct Context {
     atomic_bool active;
     uint64_t id;
     Runtime *runtime;
+    const _Atomic uint32_t *fault_word; /* the runtime's */
     Stream *legacy_stream;
     Stream *barrier; /* waits for what cuCtxWaitEvent has named; NULL until that is called */
 
@@ -40,14 +42,27 @@ struct Context {
     _Atomic size_t hinted_limits[CU_LIMIT_MAX]; /* those that change nothing here */
 };
 
-/* These give an active context. A null handle means the current one. */
-CUresult context_current(Context **context);
+static inline CUresult context_current(Context **context)
+{
+    CUcontext current = this_thread.current;
+    REQUIRE_OR(current, CUDA_ERROR_INVALID_CONTEXT);
+    *context = handle_find(HANDLE_CONTEXT, current);
+    return *context && (*context)->active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+/* Gives an active context. A null handle means the current one. */
 CUresult context_from_handle(CUcontext handle, Context **context);
 /* The same, but failing once a kernel has faulted. */
 CUresult context_for_work(Context **context);
 
+SELDOM_CALLED CUresult context_report_fault(Context *context);
+
 /* The sticky error, or CUDA_SUCCESS. */
-CUresult context_fault(Context *context);
+static inline CUresult context_fault(Context *context)
+{
+    return context->device->fault | *context->fault_word ? context_report_fault(context) : CUDA_SUCCESS;
+}
+
 /* Takes the result of a wait or a query. Prints what kernels have printed, and makes a fault sticky. */
 CUresult context_after_wait(Context *context, CUresult result);
 /* Waits for all of its work. Captures are no concern of it. */

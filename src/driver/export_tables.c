@@ -22,7 +22,7 @@ static CUresult unknown_slot(void)
 static CUresult load_wrapper(CUmodule *module, const void *wrapper, CUjit_option *options, void **values,
                              unsigned count)
 {
-    TRY(process_enter(NEEDS_WORK, false));
+    TRY(process_enter(NEEDS_WORK));
     return api_cuModuleLoadDataEx(module, wrapper, count, options, values);
 }
 

@@ -29,7 +29,7 @@
 #define TWIN_PTDS(f, ...) f(_ptds, __VA_ARGS__)
 
 /* CUPRITE_LOG=info shows the calls that fail, and debug shows all. */
-static inline CUresult traced(const char *symbol, CUresult result)
+static __attribute__((noinline)) CUresult traced(const char *symbol, CUresult result)
 {
     LogLevel level = result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY ? LOG_DEBUG : LOG_INFO;
     if (log_enabled(level))
@@ -42,13 +42,19 @@ static CUresult refuse(const char *symbol, atomic_bool *reported)
     return atomic_exchange(reported, true) ? CUDA_ERROR_NOT_SUPPORTED : unsupported(symbol);
 }
 
-#define DEFINE_ENTRY(suffix, symbol, needs, ...)                   \
-    EXPORTED CUresult symbol##suffix(EACH(PARAMETER, __VA_ARGS__)) \
-    {                                                              \
-        CUresult result = process_enter(needs, #suffix[0]);        \
-        if (result == CUDA_SUCCESS)                                \
-            result = api_##symbol(EACH(ARGUMENT, __VA_ARGS__));    \
-        return traced(#symbol #suffix, result);                    \
+#define DEFINE_ENTRY(suffix, symbol, needs, ...)                                                     \
+    static __attribute__((noinline)) CUresult checked_##symbol##suffix(EACH(PARAMETER, __VA_ARGS__)) \
+    {                                                                                                \
+        CUresult result = process_admit(needs, #suffix[0]);                                          \
+        if (result == CUDA_SUCCESS)                                                                  \
+            result = api_##symbol(EACH(ARGUMENT, __VA_ARGS__));                                      \
+        return traced(#symbol #suffix, result);                                                      \
+    }                                                                                                \
+    EXPORTED CUresult symbol##suffix(EACH(PARAMETER, __VA_ARGS__))                                   \
+    {                                                                                                \
+        if (!#suffix[0] && atomic_load_explicit(&process_is_plain, memory_order_relaxed))            \
+            return api_##symbol(EACH(ARGUMENT, __VA_ARGS__));                                        \
+        return checked_##symbol##suffix(EACH(ARGUMENT, __VA_ARGS__));                                \
     }
 #define DEFINE_MISSING(suffix, symbol)             \
     EXPORTED CUresult symbol##suffix(void)         \

@@ -7,6 +7,7 @@
 _Thread_local Thread this_thread;
 _Atomic CUresult process_state = CUDA_ERROR_NOT_INITIALIZED;
 bool process_launches_block;
+atomic_bool process_is_plain;
 
 static CUresult initialization;
 static pthread_key_t thread_key;
@@ -31,17 +32,45 @@ void thread_clean_up_at_exit(void)
     pthread_setspecific(thread_key, &this_thread);
 }
 
+static void cease_to_be_plain(void)
+{
+    if (process_is_plain)
+        process_is_plain = false;
+}
+
+void thread_set_in_host_function(bool inside)
+{
+    cease_to_be_plain();
+    this_thread.in_host_function = inside;
+}
+
+CUresult process_admit(EntryNeeds needs, bool null_is_own_stream)
+{
+    if (needs == NEEDS_ANYTIME)
+        return CUDA_SUCCESS;
+    TRY(atomic_load_explicit(&process_state, memory_order_acquire));
+    if (null_is_own_stream)
+        cease_to_be_plain();
+    this_thread.null_is_own_stream = null_is_own_stream;
+    return needs == NEEDS_WORK && this_thread.in_host_function ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
+}
+
+static void close_entries(CUresult reason)
+{
+    cease_to_be_plain();
+    initialization = reason;
+    process_state = reason;
+}
+
 /* A child has neither the back end's threads nor its hold on the devices. */
 static void disown_in_child(void)
 {
-    initialization = CUDA_ERROR_NOT_INITIALIZED;
-    process_state = CUDA_ERROR_NOT_INITIALIZED;
+    close_entries(CUDA_ERROR_NOT_INITIALIZED);
 }
 
 static void end_process(void)
 {
-    initialization = CUDA_ERROR_DEINITIALIZED;
-    process_state = CUDA_ERROR_DEINITIALIZED;
+    close_entries(CUDA_ERROR_DEINITIALIZED);
 }
 
 static CUresult start(void)
@@ -62,6 +91,7 @@ static CUresult start(void)
     if (pthread_key_create(&thread_key, end_thread) || pthread_atfork(NULL, NULL, disown_in_child) ||
         atexit(end_process))
         return CUDA_ERROR_OUT_OF_MEMORY;
+    process_is_plain = !log_enabled(LOG_INFO);
     process_state = CUDA_SUCCESS;
     return CUDA_SUCCESS;
 }

@@ -16,7 +16,10 @@ extern _Thread_local Thread this_thread;
 /* CUDA_SUCCESS between cuInit and exit. */
 extern _Atomic CUresult process_state;
 /* CUDA_LAUNCH_BLOCKING */
-extern bool process_launches_block;
+extern HIDDEN bool process_launches_block;
+/* While this holds, an entry point that is no twin has nothing to check, note or log: the process is running, no
+ * thread has been in a twin or a host function, and calls are not traced. Finding a thread's state costs more. */
+extern HIDDEN atomic_bool process_is_plain;
 
 /* Call this before adding to one of the thread's lists. */
 void thread_clean_up_at_exit(void);
@@ -27,11 +30,11 @@ typedef enum EntryNeeds {
     NEEDS_WORK
 } EntryNeeds;
 
-static inline CUresult process_enter(EntryNeeds needs, bool null_is_own_stream)
+CUresult process_admit(EntryNeeds needs, bool null_is_own_stream);
+
+static inline CUresult process_enter(EntryNeeds needs)
 {
-    if (needs == NEEDS_ANYTIME)
-        return CUDA_SUCCESS;
-    TRY(atomic_load_explicit(&process_state, memory_order_acquire));
-    this_thread.null_is_own_stream = null_is_own_stream;
-    return needs == NEEDS_WORK && this_thread.in_host_function ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
+    return process_is_plain ? CUDA_SUCCESS : process_admit(needs, false);
 }
+
+void thread_set_in_host_function(bool inside);

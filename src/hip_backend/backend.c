@@ -423,18 +423,28 @@ static CUresult hip_occupancy(BackendKernel *kernel, uint32_t block_threads, uin
 }
 
 /* The argument block goes as the kernel's one parameter, since a cooperative launch takes no `extra` buffer. */
-static CUresult hip_launch(BackendQueue *queue, const BackendLaunch *launch)
+#define LAUNCH_ARGUMENTS(queue, launch)                                                                      \
+    (launch)->kernel->function, (launch)->grid[0], (launch)->grid[1], (launch)->grid[2], (launch)->block[0], \
+        (launch)->block[1], (launch)->block[2], (launch)->shared_bytes, (queue)->stream, (void **)&(launch)->arguments
+
+static ALWAYS_INLINE CUresult launch_on_current_device(BackendQueue *queue, const BackendLaunch *launch)
+{
+    return HIP_CALL(hipModuleLaunchKernel, LAUNCH_ARGUMENTS(queue, launch), NULL);
+}
+
+static __attribute__((noinline)) CUresult launch_anywhere(BackendQueue *queue, const BackendLaunch *launch)
 {
     TRY(hip_device_enter(queue->device));
-    hipFunction_t function = launch->kernel->function;
-    const uint32_t *grid = launch->grid;
-    const uint32_t *block = launch->block;
-    void *parameters[] = {(void *)launch->arguments};
     if (launch->cooperative)
-        return HIP_CALL(hipModuleLaunchCooperativeKernel, function, grid[0], grid[1], grid[2], block[0], block[1],
-                        block[2], launch->shared_bytes, queue->stream, parameters);
-    return HIP_CALL(hipModuleLaunchKernel, function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                    launch->shared_bytes, queue->stream, parameters, NULL);
+        return HIP_CALL(hipModuleLaunchCooperativeKernel, LAUNCH_ARGUMENTS(queue, launch));
+    return launch_on_current_device(queue, launch);
+}
+
+static CUresult hip_launch(BackendQueue *queue, const BackendLaunch *launch)
+{
+    if (hip_has_several_devices || launch->cooperative)
+        return launch_anywhere(queue, launch);
+    return launch_on_current_device(queue, launch);
 }
 
 const Backend hip_backend = {

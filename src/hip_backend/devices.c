@@ -20,6 +20,7 @@ typedef struct HipDevice {
 } HipDevice;
 
 static HipDevice devices[MAX_DEVICES];
+bool hip_has_several_devices;
 
 const BackendDeviceInfo *hip_device_info(int device)
 {
@@ -31,7 +32,7 @@ int hip_device_ordinal(int device)
     return devices[device].ordinal;
 }
 
-CUresult hip_device_enter(int device)
+CUresult hip_device_select(int device)
 {
     return HIP_CALL(hipSetDevice, devices[device].ordinal);
 }
@@ -114,6 +115,7 @@ CUresult hip_devices_open(int *device_count)
 {
     int count;
     TRY(hip_runtime_start(&count));
+    hip_has_several_devices = count > 1;
     count = MIN(count, MAX_DEVICES);
     int least_priority;
     int greatest_priority;

@@ -40,7 +40,7 @@ typedef struct HipSearch {
 
 HipFunctions hip_functions;
 
-CUresult hip_result(const char *function, hipError_t error)
+CUresult hip_logged_result(const char *function, hipError_t error)
 {
     LogLevel level = error == hipSuccess || error == hipErrorNotReady ? LOG_DEBUG : LOG_INFO;
     if (log_enabled(level))

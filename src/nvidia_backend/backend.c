@@ -365,21 +365,15 @@ static CUresult nvidia_occupancy(BackendKernel *kernel, uint32_t block_threads, 
 static CUresult nvidia_launch(BackendQueue *queue, const BackendLaunch *launch)
 {
     TRY(nvidia_device_enter(queue->device));
-    CUlaunchAttribute cooperative = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
-    CUlaunchConfig shape = {
-        .gridDimX = launch->grid[0],
-        .gridDimY = launch->grid[1],
-        .gridDimZ = launch->grid[2],
-        .blockDimX = launch->block[0],
-        .blockDimY = launch->block[1],
-        .blockDimZ = launch->block[2],
-        .sharedMemBytes = launch->shared_bytes,
-        .hStream = queue->stream,
-        .attrs = &cooperative,
-        .numAttrs = launch->cooperative,
-    };
+    CUfunction function = launch->kernel->function;
+    const uint32_t *grid = launch->grid;
+    const uint32_t *block = launch->block;
     void *parameters[] = {(void *)launch->arguments};
-    return nvidia.cuLaunchKernelEx(&shape, launch->kernel->function, parameters, NULL);
+    if (launch->cooperative)
+        return nvidia.cuLaunchCooperativeKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                                launch->shared_bytes, queue->stream, parameters);
+    return nvidia.cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                 launch->shared_bytes, queue->stream, parameters, NULL);
 }
 
 /* Devices */

@@ -134,11 +134,17 @@ CUresult nvidia_device_context(int device, CUcontext *context)
     return CUDA_SUCCESS;
 }
 
+/* The application cannot reach NVIDIA's driver, so nobody else changes the current context. */
 CUresult nvidia_device_enter(int device)
 {
+    static _Thread_local int entered = -1;
+    if (entered == device)
+        return CUDA_SUCCESS;
     CUcontext context;
     TRY(nvidia_device_context(device, &context));
-    return nvidia.cuCtxSetCurrent(context);
+    TRY(nvidia.cuCtxSetCurrent(context));
+    entered = device;
+    return CUDA_SUCCESS;
 }
 
 CUmemAllocationProp nvidia_device_physical_memory(int device)

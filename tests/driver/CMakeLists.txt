@@ -6,9 +6,6 @@ function(test_on_two_devices name program)
     set(cpu CUPRITE_BACKEND=cpu CUPRITE_CPU_DEVICES=2)
     set(simulated CUPRITE_BACKEND=hip CUPRITE_SIM_GPU=gfx1100,gfx942 CUPRITE_HIP_VIRTUAL_MEMORY=on)
     set(places cpu simulated)
-    if(name STREQUAL allocation) # it would count and fail the simulator's allocations too
-        set(places cpu)
-    endif()
     if(name STREQUAL allocation AND CUPRITE_SANITIZE) # a sanitizer has its own allocator
         set(places)
     endif()

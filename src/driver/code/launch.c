@@ -1,6 +1,7 @@
 /* Launches. Once a kernel is compiled, the driver's part of a launch takes no lock and allocates nothing. */
 #include "driver/code/launch.h"
 
+#include "dispatch/ordinary.h"
 #include "driver/code/module.h"
 #include "driver/stream/stream.h"
 
@@ -54,7 +55,7 @@ CUresult kernel_work_set_attribute(KernelWork *work, CUlaunchAttributeID id, con
     }
 }
 
-static CUresult launch(Work *work, CUfunction function, CUstream handle, void **parameters, void **extra)
+static CUresult submit(Work *work, CUfunction function, CUstream handle, void **parameters, void **extra)
 {
     Stream *stream;
     TRY(stream_from_handle(handle, &stream));
@@ -66,13 +67,35 @@ static CUresult launch(Work *work, CUfunction function, CUstream handle, void **
 
 #define KERNEL_WORK(...) ((Work){.kind = WORK_KERNEL, .kernel.launch = {__VA_ARGS__}})
 
-CUresult api_cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                            unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream,
-                            void **parameters, void **extra)
+static SELDOM_CALLED CUresult launch_in_full(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                             unsigned block_x, unsigned block_y, unsigned block_z,
+                                             unsigned shared_bytes, CUstream stream, void **parameters, void **extra)
 {
     Work work = KERNEL_WORK(.grid = {grid_x, grid_y, grid_z}, .block = {block_x, block_y, block_z},
                             .dynamic_shared_bytes = shared_bytes);
-    return launch(&work, function, stream, parameters, extra);
+    return submit(&work, function, stream, parameters, extra);
+}
+
+CUresult api_cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                            unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream_handle,
+                            void **parameters, void **extra)
+{
+    Stream *stream;
+    TRY(stream_from_handle(stream_handle, &stream));
+    const Context *context = stream->context;
+    const Function *function = function_if_known(handle, context);
+    if (function && function->context == context && !extra && !process_launches_block && stream_is_clear(stream)) {
+        const Launch launch = {function->kernel,
+                               {grid_x, grid_y, grid_z},
+                               {block_x, block_y, block_z},
+                               shared_bytes,
+                               .parameters = parameters};
+        const OrdinaryCode *code = ordinary_code(&launch);
+        if (code)
+            return stream_end(stream, ordinary_launch(&launch, code, stream->queue));
+    }
+    return launch_in_full(handle, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream_handle,
+                          parameters, extra);
 }
 
 CUresult api_cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -81,18 +104,22 @@ CUresult api_cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, uns
 {
     Work work = KERNEL_WORK(.grid = {grid_x, grid_y, grid_z}, .block = {block_x, block_y, block_z},
                             .dynamic_shared_bytes = shared_bytes, .cooperative = true);
-    return launch(&work, function, stream, parameters, NULL);
+    return submit(&work, function, stream, parameters, NULL);
 }
 
 CUresult api_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra)
 {
     REQUIRE(config && (config->attrs || !config->numAttrs));
+    if (!config->numAttrs)
+        return api_cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX,
+                                  config->blockDimY, config->blockDimZ, config->sharedMemBytes, config->hStream,
+                                  parameters, extra);
     Work work = KERNEL_WORK(.grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
                             .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
                             .dynamic_shared_bytes = config->sharedMemBytes);
     for (unsigned i = 0; i < config->numAttrs; i++)
         TRY(kernel_work_set_attribute(&work.kernel, config->attrs[i].id, &config->attrs[i].value));
-    TRY(launch(&work, function, config->hStream, parameters, extra));
+    TRY(submit(&work, function, config->hStream, parameters, extra));
     /* These events may come as late as the end of the kernel. */
     for (const CUlaunchAttribute *attribute = config->attrs; attribute != config->attrs + config->numAttrs; attribute++)
         if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||

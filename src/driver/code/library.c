@@ -232,14 +232,13 @@ static ProgramKernel describe(const LibraryKernel *kernel)
 
 CUresult kernel_function(LibraryKernel *kernel, Context *context, Function **function)
 {
-    _Atomic(CUfunction) *in_primary = &kernel->devices[context->device->ordinal].in_primary;
-    if (context->is_primary && (*function = handle_find(HANDLE_FUNCTION, *in_primary)))
+    if ((*function = function_if_known((CUfunction)kernel->handle, context)))
         return CUDA_SUCCESS;
     Module *module;
     TRY(library_module(kernel->library, context, &(JitOptions){0}, &module));
     TRY(module_function(module, kernel->number, function));
     if (context->is_primary)
-        *in_primary = (*function)->handle;
+        kernel->devices[context->device->ordinal].in_primary = *function;
     return CUDA_SUCCESS;
 }
 

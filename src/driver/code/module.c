@@ -32,12 +32,21 @@ static void delete_module(Module *module)
     handle_delete(module);
 }
 
+static void forget_functions_in_primary(Library *library, const Device *device)
+{
+    for (uint32_t number = 0; library->kernels && number < program_kernel_count(library->program); number++)
+        if (library->kernels[number])
+            library->kernels[number]->devices[device->ordinal].in_primary = NULL;
+}
+
 void module_destroy(Module *module)
 {
     Library *library = module->library;
     resource_detach(&module->resource, module->context);
     pthread_mutex_lock(&library->lock);
     list_remove(&library->modules, module);
+    if (module->context->is_primary)
+        forget_functions_in_primary(library, module->context->device);
     pthread_mutex_unlock(&library->lock);
     delete_module(module);
     if (library->is_private)

@@ -32,7 +32,7 @@ typedef struct LibraryKernel {
     uint32_t number;
     struct {
         FunctionSettings settings;
-        _Atomic(CUfunction) in_primary; /* spares most launches the search */
+        _Atomic(struct Function *) in_primary; /* spares most launches the search */
     } devices[];
 } LibraryKernel;
 
@@ -73,6 +73,15 @@ void module_destroy(Module *module);
 CUresult module_function(Module *module, uint32_t number, Function **found);
 CUresult module_variable(const Module *module, const char *name, InstanceRange *range);
 CUresult kernel_number(const Library *library, const char *name, uint32_t *number);
+
+/* The function that a handle means in `context`, if that takes no search. A CUkernel will do for the handle. */
+static ALWAYS_INLINE Function *function_if_known(CUfunction handle, const Context *context)
+{
+    const LibraryKernel *kernel = handle_find(HANDLE_KERNEL, handle);
+    if (!kernel)
+        return handle_find(HANDLE_FUNCTION, handle);
+    return context->is_primary ? kernel->devices[context->device->ordinal].in_primary : NULL;
+}
 
 /* A CUkernel will do for the handle, and means its function in `context`, or in the current one if that is NULL. */
 CUresult function_from_handle(CUfunction handle, Context *context, Function **function);

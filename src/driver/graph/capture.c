@@ -19,7 +19,7 @@ struct Capture {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Link *captures;
-static atomic_uint capture_count;
+atomic_uint capture_count;
 
 static CUresult spoil(Capture *capture, CUresult error)
 {
@@ -85,7 +85,7 @@ static bool has_stream(const Capture *capture, const Context *context, bool only
 {
     for (size_t i = 0; i < capture->streams.count; i++) {
         const Stream *stream = capture->streams.items[i];
-        if (stream->context == context && (!only_blocking || stream_is_blocking(stream)))
+        if (stream->context == context && (!only_blocking || stream->is_blocking))
             return true;
     }
     return false;

@@ -81,7 +81,7 @@ static bool take_due_tasks(Link **due)
 static void *run_tasks(void *unused)
 {
     static const struct timespec pause = {.tv_nsec = 1000000};
-    this_thread.in_host_function = true;
+    thread_set_in_host_function(true);
     for (Link *due = NULL; take_due_tasks(&due); nanosleep(&pause, NULL)) {
         while (due) {
             Task *task = CONTAINER_OF(due, Task, link);

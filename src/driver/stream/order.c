@@ -8,11 +8,6 @@
 #include "driver/process.h"
 #include "driver/stream/stream.h"
 
-static bool has_unfinished_since(const Stream *stream, uint64_t submission)
-{
-    return stream->submitted > MAX(submission, stream->finished);
-}
-
 /* With the lock of the leader's context. */
 static CUresult await_latest(Stream *stream, Stream *leader)
 {
@@ -38,7 +33,7 @@ static CUresult await_blocking_streams(Stream *legacy)
     uint64_t submissions = context->blocking_submissions;
     for (Link *link = context->streams; link; link = link->next) {
         Stream *stream = CONTAINER_OF(link, Stream, link);
-        if (stream_is_blocking(stream) && has_unfinished_since(stream, stream->awaited_by_legacy)) {
+        if (stream->is_blocking && stream_has_unfinished_since(stream, stream->awaited_by_legacy)) {
             TRY(await_latest(legacy, stream));
             stream->awaited_by_legacy = stream->latest_submission;
         }
@@ -56,27 +51,14 @@ static CUresult await_legacy_stream(Stream *stream)
     return CUDA_SUCCESS;
 }
 
-static bool lags_legacy_stream(const Stream *stream)
-{
-    return stream_is_blocking(stream) && has_unfinished_since(stream->context->legacy_stream, stream->legacy_awaited);
-}
-
 CUresult stream_begin(Stream *stream)
 {
     Context *context = stream->context;
     if (!stream_is_legacy(stream))
-        return lags_legacy_stream(stream) ? await_legacy_stream(stream) : CUDA_SUCCESS;
+        return stream_lags_legacy_stream(stream) ? await_legacy_stream(stream) : CUDA_SUCCESS;
     TRY(capture_forbid_legacy_stream(context));
     return context->blocking_submissions == context->blocking_submissions_awaited ? CUDA_SUCCESS
                                                                                   : await_blocking_streams(stream);
-}
-
-CUresult stream_end(Stream *stream, CUresult result)
-{
-    stream->submitted++;
-    if (stream_is_blocking(stream))
-        stream->context->blocking_submissions++;
-    return result;
 }
 
 CUresult stream_submit(Stream *stream, const Work *work)
@@ -118,7 +100,7 @@ static CUresult check_queue(Stream *stream, void *check)
 
 static CUresult check_queue_if_blocking(Stream *stream, void *check)
 {
-    return stream_is_blocking(stream) ? check_queue(stream, check) : CUDA_SUCCESS;
+    return stream->is_blocking ? check_queue(stream, check) : CUDA_SUCCESS;
 }
 
 /* Calls `visit` for each stream that may have work pending, without the context's lock, until it fails. */
@@ -128,7 +110,7 @@ static CUresult streams_visit_busy(Context *context, CUresult (*visit)(Stream *s
     LOCKED(&context->lock);
     for (Link *link = context->streams; link && result == CUDA_SUCCESS; link = link->next) {
         Stream *stream = CONTAINER_OF(link, Stream, link);
-        if (!has_unfinished_since(stream, 0))
+        if (!stream_has_unfinished_since(stream, 0))
             continue;
         stream->visitors++;
         pthread_mutex_unlock(&context->lock);
@@ -169,9 +151,9 @@ static CUresult check_in_order(Stream *stream, QueueCheck check)
     Context *context = stream->context;
     if (stream_is_legacy(stream) && context->blocking_submissions != context->blocking_submissions_awaited)
         TRY(streams_visit_busy(context, check_queue_if_blocking, check));
-    if (lags_legacy_stream(stream))
+    if (stream_lags_legacy_stream(stream))
         TRY(check_queue(context->legacy_stream, check));
-    return has_unfinished_since(stream, 0) ? check_queue(stream, check) : CUDA_SUCCESS;
+    return stream_has_unfinished_since(stream, 0) ? check_queue(stream, check) : CUDA_SUCCESS;
 }
 
 static CUresult check_stream(CUstream handle, QueueCheck check)

@@ -19,6 +19,7 @@ CUresult stream_create(Context *context, unsigned flags, int priority, Stream **
     stream->context = context;
     stream->id = unique_id();
     stream->flags = flags;
+    stream->is_blocking = !(flags & CU_STREAM_NON_BLOCKING);
     stream->hints = (Hints){.synchronization = CU_SYNC_POLICY_AUTO, .priority = priority};
     pthread_mutex_init(&stream->staging.lock, NULL);
     *created = stream;
@@ -75,7 +76,7 @@ void streams_destroy(Context *context)
     context->barrier = NULL;
 }
 
-static CUresult find_own_stream(Context *context, Stream **stream)
+CUresult stream_of_thread(Context *context, Stream **stream)
 {
     List *streams = &this_thread.own_streams;
     for (size_t i = streams->count; i-- > 0;) {
@@ -88,24 +89,6 @@ static CUresult find_own_stream(Context *context, Stream **stream)
     thread_clean_up_at_exit();
     TRY(stream_create(context, CU_STREAM_DEFAULT, 0, stream));
     return list_push(streams, (*stream)->handle);
-}
-
-static CUresult resolve_handle(CUstream handle, Stream **stream)
-{
-    if (handle && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
-        return (*stream = handle_find(HANDLE_STREAM, handle)) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
-    Context *context;
-    TRY(context_current(&context));
-    if (handle ? handle == CU_STREAM_PER_THREAD : this_thread.null_is_own_stream)
-        return find_own_stream(context, stream);
-    *stream = context->legacy_stream;
-    return CUDA_SUCCESS;
-}
-
-CUresult stream_from_handle(CUstream handle, Stream **stream)
-{
-    TRY(resolve_handle(handle, stream));
-    return context_fault((*stream)->context);
 }
 
 CUresult api_cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority)

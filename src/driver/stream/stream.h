@@ -20,6 +20,7 @@ struct Stream {
     LaunchSpace space;
     uint64_t id;
     unsigned flags;
+    bool is_blocking; /* it is one of the streams that are ordered with the legacy stream */
     Hints hints;
     Staging staging;
 
@@ -47,18 +48,52 @@ void stream_retire(Stream *stream);
 /* Destroys every stream of an idle context. */
 void streams_destroy(Context *context);
 
+/* What CU_STREAM_PER_THREAD means in that context. */
+CUresult stream_of_thread(Context *context, Stream **stream);
+
 /* The special handles mean a stream of the current context. This fails once a kernel has faulted. */
-CUresult stream_from_handle(CUstream handle, Stream **stream);
+static ALWAYS_INLINE CUresult stream_from_handle(CUstream handle, Stream **stream)
+{
+    Context *context;
+    if (handle && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD) {
+        REQUIRE_OR(*stream = handle_find(HANDLE_STREAM, handle), CUDA_ERROR_INVALID_HANDLE);
+        return context_fault((*stream)->context);
+    }
+    bool is_own = handle ? handle == CU_STREAM_PER_THREAD : !process_is_plain && this_thread.null_is_own_stream;
+    TRY(context_current(&context));
+    Stream *own;
+    if (is_own)
+        TRY(stream_of_thread(context, &own));
+    *stream = is_own ? own : context->legacy_stream;
+    return context_fault(context);
+}
 
 static inline bool stream_is_legacy(const Stream *stream)
 {
     return stream == stream->context->legacy_stream;
 }
 
-/* Whether it is one of the streams that are ordered with the legacy stream. */
-static inline bool stream_is_blocking(const Stream *stream)
+static inline bool stream_has_unfinished_since(const Stream *stream, uint64_t submission)
 {
-    return !(stream->flags & CU_STREAM_NON_BLOCKING) && !stream_is_legacy(stream);
+    uint64_t submitted = stream->submitted;
+    return submitted > submission && submitted > stream->finished;
+}
+
+static inline bool stream_lags_legacy_stream(const Stream *stream)
+{
+    return stream->is_blocking && stream_has_unfinished_since(stream->context->legacy_stream, stream->legacy_awaited);
+}
+
+/* How many captures are under way in the process. */
+extern HIDDEN atomic_uint capture_count;
+
+/* Whether work can go straight to the queue, followed by stream_end: there is nothing to capture or to wait for. */
+static inline bool stream_is_clear(const Stream *stream)
+{
+    const Context *context = stream->context;
+    if (stream_is_legacy(stream))
+        return !capture_count && context->blocking_submissions == context->blocking_submissions_awaited;
+    return !stream->capture && !stream_lags_legacy_stream(stream);
 }
 
 /* Runs the work in the stream's order, or captures it. */
@@ -70,7 +105,15 @@ CUresult stream_forbid_capture(Stream *stream);
 /* A submission in steps, for a stream that is not capturing. Between the two, use the stream's queue. stream_end
  * gives `result` back. */
 CUresult stream_begin(Stream *stream);
-CUresult stream_end(Stream *stream, CUresult result);
+
+static inline CUresult stream_end(Stream *stream, CUresult result)
+{
+    stream->submitted++;
+    if (stream->is_blocking)
+        stream->context->blocking_submissions++;
+    return result;
+}
+
 /* Makes one queue wait for what has been submitted to another stream so far. */
 CUresult stream_follow(Stream *stream, Stream *leader);
 /* Makes a stream that follows all of the context's. The caller retires it. */

@@ -4,13 +4,6 @@
 #include "driver/process.h"
 #include "driver/stream/event.h"
 
-static CUresult native_work_run(const NativeWork *work, Stream *stream)
-{
-    void *native_stream;
-    TRY(dispatch_backend->queue_native(stream->queue, &native_stream));
-    return work->function(native_stream, work->arguments);
-}
-
 CUresult work_run(const Work *work, Stream *stream)
 {
     switch (work->kind) {
@@ -23,7 +16,7 @@ CUresult work_run(const Work *work, Stream *stream)
     case WORK_HOST:
         return host_work_run(&work->host, stream);
     case WORK_NATIVE:
-        return native_work_run(&work->native, stream);
+        return native_work_run(&work->native, stream->queue);
     case WORK_WORDS:
         return word_work_run(&work->words, stream);
     case WORK_RECORD:
@@ -48,12 +41,12 @@ static void call_host(void *data)
     HostCall *call = data;
     context_after_wait(call->context, CUDA_SUCCESS);
     CUresult status = context_fault(call->context);
-    this_thread.in_host_function = true;
+    thread_set_in_host_function(true);
     if (call->work.callback)
         call->work.callback(call->work.stream, status, call->work.data);
     else if (status == CUDA_SUCCESS)
         call->work.function(call->work.data);
-    this_thread.in_host_function = false;
+    thread_set_in_host_function(false);
     free(call);
 }
 

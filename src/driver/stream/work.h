@@ -73,3 +73,10 @@ CUresult work_run(const Work *work, Stream *stream);
 CUresult host_work_run(const HostWork *work, Stream *stream);
 CUresult word_work_check(const WordWork *work);
 CUresult word_work_run(const WordWork *work, Stream *stream);
+
+static inline CUresult native_work_run(const NativeWork *work, BackendQueue *queue)
+{
+    void *native_stream;
+    TRY(dispatch_backend->queue_native(queue, &native_stream));
+    return work->function(native_stream, work->arguments);
+}

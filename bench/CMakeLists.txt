@@ -1,0 +1,17 @@
+# The programs behind bench/run. Only the target `benchmarks` builds them.
+function(benchmark_program name)
+    add_executable(bench_${name} EXCLUDE_FROM_ALL programs/${name}.c ${ARGN})
+    target_include_directories(bench_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
+    add_dependencies(benchmarks bench_${name})
+endfunction()
+
+add_custom_target(benchmarks)
+
+benchmark_program(launch_steps programs/steps.c programs/session.c)
+benchmark_program(launch_time programs/session.c)
+target_link_libraries(bench_launch_steps PRIVATE nvcuda ${CMAKE_DL_LIBS})
+target_link_libraries(bench_launch_time PRIVATE nvcuda)
+# The loader is to choose between Cuprite and NVIDIA's driver.
+set_target_properties(bench_launch_time PROPERTIES SKIP_BUILD_RPATH ON)
+set_source_files_properties(programs/steps.c PROPERTIES COMPILE_OPTIONS -mno-red-zone) # reading the flags pushes them

@@ -1,0 +1,18 @@
+/* What the benchmarks of launches share: a context, and empty kernels. Any failure ends the program. */
+#pragma once
+
+#include "cuda/driver.h"
+
+enum {
+    MOST_PARAMETERS = 16
+};
+
+#define MUST(call) session_require(call, #call)
+void session_require(CUresult result, const char *call);
+
+/* Makes the primary context of device 0 current, and gives a stream that does not block. */
+CUstream session_start(void);
+/* Its parameters have 8 and 4 bytes in turn. */
+CUkernel session_empty_kernel(int parameter_count);
+/* Values for any such kernel. */
+extern void *session_parameters[MOST_PARAMETERS];
