@@ -32,7 +32,7 @@ PACKAGES = {
     "torch": Package(
         ["pytorch=2.10.0=cuda129*", "pip"],
         "12.9",
-        ("torchvision==0.25.0", "timm==1.0.24", "transformers==5.2.0", "diffusers==0.37.0", "peft==0.18.1"),
+        ("torchvision==0.25.0", "timm==1.0.24", "transformers==5.2.0", "diffusers==0.37.0", "peft==0.18.1", "expecttest==0.3.0"),
     ),
 }
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
