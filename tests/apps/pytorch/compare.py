@@ -1,5 +1,6 @@
 """Runs the same PyTorch code on the CPU device and on the CUDA device, and compares what it gives."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -58,3 +59,28 @@ def check(function: Callable[..., Any], *arguments: Any, tolerance: float = TOLE
     if not all(value.is_cuda for value in actual if torch.is_tensor(value)):
         raise AssertionError("a result is not on the GPU")
     assert_close(actual, with_gradients(function, *moved(arguments, "cpu", torch.float32)), tolerance)
+
+
+def training_step(model: Any, loss_of: Callable[..., Any], batch: Any) -> list[Any]:
+    """The loss, the gradients as one vector, and the loss after a step."""
+    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    # Adam's default would turn the rounding error of a gradient that is nearly zero into a whole step.
+    optimiser = torch.optim.AdamW(parameters, lr=1e-3, eps=1e-3)
+    before = loss_of(model, *batch)
+    before.backward()
+    gradients = torch.cat([parameter.grad.cpu().flatten() for parameter in parameters])
+    optimiser.step()
+    with torch.no_grad():
+        return [before, gradients, loss_of(model, *batch)]
+
+
+def check_training(
+    model: Any, loss_of: Callable[..., Any], *batch: Any, tolerance: float = TOLERANCES[torch.float32]
+) -> None:
+    """A step of training lowers the loss, and agrees on both devices."""
+    actual, expected = (
+        training_step(copy.deepcopy(model).to(device), loss_of, moved(batch, device)) for device in ("cuda", "cpu")
+    )
+    assert_close(actual, expected, tolerance)
+    if not actual[2] < actual[0]:
+        raise AssertionError(f"the loss went from {actual[0]} to {actual[2]}")
