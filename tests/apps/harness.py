@@ -29,6 +29,10 @@ class Package(NamedTuple):
 PACKAGES = {
     "llama": Package(["llama.cpp=7880=cuda129*"], "12.9"),
     "ollama": Package(["ollama=0.17.0=cuda*"], "13.0"),
+    # Numba's CUDA target does not load with NumPy 2.5.
+    "jit": Package(
+        ["python=3.12", "pip"], "13.0", ("cupy-cuda13x==14.2.0", "numba-cuda[cu13]==0.30.*", "jax[cuda13]==0.11.2", "numpy<2.5")
+    ),
     "torch": Package(
         ["pytorch=2.10.0=cuda129*", "pip"],
         "12.9",
