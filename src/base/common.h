@@ -16,6 +16,10 @@
 #define HIDDEN __attribute__((visibility("hidden"))) /* a variable that needs no table to be found */
 #define SELDOM_CALLED __attribute__((cold, noinline))
 
+/* Marks an exported function that only refuses. `cuprite scan` knows it by its section. */
+#define MISSING_SECTION ".missing"
+#define MISSING_FUNCTION __attribute__((section(MISSING_SECTION)))
+
 /* Returns from the calling function unless `call` succeeds. */
 #define TRY(call)                       \
     do {                                \

@@ -1,13 +1,23 @@
 /* What Cuprite needs from the operating system, beyond C and POSIX threads. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/hash.h"
+
+/* For a name or a message that differs between the systems. */
+#ifdef _WIN32
+#define OS_CHOOSE(on_linux, on_windows) on_windows
+#else
+#define OS_CHOOSE(on_linux, on_windows) on_linux
+#endif
 
 /* Shared libraries */
 
 typedef enum OsLibraryMode {
     OS_LIBRARY_LOAD,
     OS_LIBRARY_IF_LOADED, /* only a library that is already in the process */
+    OS_LIBRARY_SYSTEM,    /* where any program would find it, and not by this one's own folder */
     OS_LIBRARY_ISOLATED,  /* the library prefers its own symbols to ours of the same name */
 } OsLibraryMode;
 
@@ -34,8 +44,14 @@ uint64_t os_nanoseconds(void);
 uint32_t os_process_id(void);
 /* No two living threads have the same. */
 uint64_t os_thread_id(void);
+/* The system and its release, without the machine's name. */
+void os_describe(char *text, size_t size);
+/* NULL if it is unset. */
+const char *os_environment(const char *name);
+/* NULL unsets it. */
+bool os_set_environment(const char *name, const char *value);
 
-/* Files. A function that gives an int gives 0 or an errno value. */
+/* Files. A function that gives an int gives 0 or an errno value. Paths are UTF-8, and those given back use '/'. */
 
 enum {
     OS_PATH_BYTES = 4096
@@ -51,6 +67,36 @@ int os_file_replace(const char *path, const void *head, size_t head_size, const 
 /* A hash that changes whenever this program or shared library is rebuilt. It reads only the file's headers. */
 int os_file_identity(const char *path, Hash *identity);
 
+/* As fopen and tmpfile, and not inherited by children. */
+FILE *os_file_open(const char *path, const char *mode);
+FILE *os_file_open_temporary(void);
+int os_file_remove(const char *path);
+/* Replaces the last `dropped` bytes of a file that exists. Processes that do so at once take turns. */
+int os_file_amend(const char *path, size_t dropped, const void *bytes, size_t size);
+
+typedef struct OsMapping {
+    const char *bytes;
+    size_t size;
+} OsMapping;
+
+/* Shows a plain file, for reading. The mapping outlasts the stream. */
+int os_file_map(FILE *file, OsMapping *mapping);
+/* Gives back the memory of the parts that have been read. They can be read again. */
+void os_mapping_forget(OsMapping mapping);
+void os_mapping_close(OsMapping mapping);
+
+typedef enum OsPathKind {
+    OS_PATH_FILE,
+    OS_PATH_FOLDER,
+    OS_PATH_OTHER
+} OsPathKind;
+
+int os_path_kind(const char *path, OsPathKind *kind);
+/* The absolute path of what exists. */
+int os_path_resolve(const char *path, char real_path[OS_PATH_BYTES]);
+/* Whether this user may read and write it. */
+int os_path_check_access(const char *path);
+
 typedef struct OsFileEntry {
     const char *name;
     uint64_t size;
@@ -62,10 +108,17 @@ typedef struct OsFileEntry {
 int os_directory_make_private(const char *path, char real_path[OS_PATH_BYTES]);
 /* Visits the plain files of a folder. `visit` must return. */
 int os_directory_visit(const char *path, void (*visit)(const OsFileEntry *entry, void *data), void *data);
+/* Visits all that a folder holds, in the order of the names. A link is OS_PATH_OTHER. `visit` must return. */
+int os_directory_list(const char *path, void (*visit)(const char *name, OsPathKind kind, void *data), void *data);
 /* Where this user's programs keep their caches; false if there is no such place. */
 bool os_cache_directory(char path[OS_PATH_BYTES]);
 /* The real path of the shared library or program that holds this code. */
 int os_own_path(char path[OS_PATH_BYTES]);
+/* The path of one of Cuprite's own files. `place` is one of these, which lead from where this code is. */
+#define OS_PROGRAMS OS_CHOOSE("../bin/", "")
+#define OS_LIBRARIES OS_CHOOSE("../lib/", "")
+#define OS_DATA OS_CHOOSE("../share/cuprite/", "")
+int os_installed_path(const char *place, const char *name, char path[OS_PATH_BYTES]);
 /* Visits the path of each shared library in the process. `visit` must return. */
 void os_library_visit(void (*visit)(const char *path, void *data), void *data);
 

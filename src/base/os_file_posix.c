@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -114,6 +116,97 @@ int os_file_replace(const char *path, const void *head, size_t head_size, const 
     return error;
 }
 
+FILE *os_file_open(const char *path, const char *mode)
+{
+    char private_mode[8];
+    snprintf(private_mode, sizeof private_mode, "%se", mode);
+    return fopen(path, private_mode);
+}
+
+/* tmpfile takes no notice of TMPDIR. */
+FILE *os_file_open_temporary(void)
+{
+    char path[OS_PATH_BYTES];
+    const char *folder = getenv("TMPDIR");
+    snprintf(path, sizeof path, "%s/cuprite.XXXXXX", folder && folder[0] ? folder : "/tmp");
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    unlink(path);
+    FILE *file = fdopen(descriptor, "w+b");
+    if (!file)
+        close(descriptor);
+    return file;
+}
+
+int os_file_remove(const char *path)
+{
+    return unlink(path) == 0 ? 0 : errno;
+}
+
+int os_file_amend(const char *path, size_t dropped, const void *bytes, size_t size)
+{
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    if (file < 0)
+        return errno;
+    while (flock(file, LOCK_EX) != 0 && errno == EINTR)
+        continue;
+    off_t offset = lseek(file, -(off_t)dropped, SEEK_END);
+    int error = offset < 0 ? errno : write_at(file, offset, bytes, size);
+    flock(file, LOCK_UN); /* closing would not do, if another thread has forked meanwhile */
+    close(file);
+    return error;
+}
+
+int os_file_map(FILE *file, OsMapping *mapping)
+{
+    struct stat status;
+    if (fflush(file) != 0 || fstat(fileno(file), &status) != 0)
+        return errno;
+    *mapping = (OsMapping){"", status.st_size};
+    if (mapping->size)
+        mapping->bytes = mmap(NULL, mapping->size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+    return mapping->bytes == MAP_FAILED ? errno : 0;
+}
+
+void os_mapping_forget(OsMapping mapping)
+{
+    if (mapping.size)
+        madvise((void *)mapping.bytes, mapping.size, MADV_DONTNEED);
+}
+
+void os_mapping_close(OsMapping mapping)
+{
+    if (mapping.size)
+        munmap((void *)mapping.bytes, mapping.size);
+}
+
+static OsPathKind kind_of(const struct stat *status)
+{
+    if (S_ISDIR(status->st_mode))
+        return OS_PATH_FOLDER;
+    return S_ISREG(status->st_mode) ? OS_PATH_FILE : OS_PATH_OTHER;
+}
+
+int os_path_kind(const char *path, OsPathKind *kind)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno;
+    *kind = kind_of(&status);
+    return 0;
+}
+
+int os_path_resolve(const char *path, char real_path[OS_PATH_BYTES])
+{
+    return realpath(path, real_path) ? 0 : errno;
+}
+
+int os_path_check_access(const char *path)
+{
+    return access(path, R_OK | W_OK) == 0 ? 0 : errno;
+}
+
 int os_directory_make_private(const char *path, char real_path[OS_PATH_BYTES])
 {
     char parent[OS_PATH_BYTES];
@@ -135,7 +228,7 @@ int os_directory_make_private(const char *path, char real_path[OS_PATH_BYTES])
         return ENOTDIR;
     if (!is_private(&status))
         return EPERM;
-    return realpath(path, real_path) ? 0 : errno;
+    return os_path_resolve(path, real_path);
 }
 
 int os_directory_visit(const char *path, void (*visit)(const OsFileEntry *entry, void *data), void *data)
@@ -154,6 +247,27 @@ int os_directory_visit(const char *path, void (*visit)(const OsFileEntry *entry,
     }
     closedir(directory);
     return 0;
+}
+
+int os_directory_list(const char *path, void (*visit)(const char *name, OsPathKind kind, void *data), void *data)
+{
+    int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0)
+        return errno;
+    struct dirent **entries = NULL;
+    int count = scandirat(directory, ".", &entries, NULL, alphasort);
+    int error = count < 0 ? errno : 0;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        struct stat status;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
+            fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            visit(name, kind_of(&status), data);
+        free(entries[i]);
+    }
+    free(entries);
+    close(directory);
+    return error;
 }
 
 bool os_cache_directory(char path[OS_PATH_BYTES])

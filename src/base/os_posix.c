@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -29,14 +31,6 @@ const char *os_library_error(void)
     return error ? error : "not found";
 }
 
-const char *os_library_import(void *library, const OsImport *imports, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!(*(void **)imports[i].pointer = dlsym(library, imports[i].name)))
-            return imports[i].name;
-    return NULL;
-}
-
 unsigned os_processor_count(void)
 {
     cpu_set_t set;
@@ -58,4 +52,21 @@ uint32_t os_process_id(void)
 uint64_t os_thread_id(void)
 {
     return pthread_self();
+}
+
+void os_describe(char *text, size_t size)
+{
+    struct utsname system = {.sysname = "Linux"};
+    uname(&system);
+    snprintf(text, size, "%s %s %s", system.sysname, system.release, system.machine);
+}
+
+const char *os_environment(const char *name)
+{
+    return getenv(name);
+}
+
+bool os_set_environment(const char *name, const char *value)
+{
+    return (value ? setenv(name, value, true) : unsetenv(name)) == 0;
 }

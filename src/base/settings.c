@@ -9,6 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/os.h"
+
 typedef struct Word {
     const char *start;
     int length;
@@ -93,20 +95,20 @@ CUresult setting_parse_number(const char *setting, const char *text, uint64_t le
 
 CUresult setting_choice(const char *setting, const char *const *names, int *choice, Diagnostic *diagnostic)
 {
-    return setting_parse_choice(setting, getenv(setting), names, choice, diagnostic);
+    return setting_parse_choice(setting, os_environment(setting), names, choice, diagnostic);
 }
 
 CUresult setting_set(const char *setting, const char *const *names, uint32_t *set, Diagnostic *diagnostic)
 {
-    return setting_parse_set(setting, getenv(setting), names, set, diagnostic);
+    return setting_parse_set(setting, os_environment(setting), names, set, diagnostic);
 }
 
 CUresult setting_number(const char *setting, uint64_t least, uint64_t most, uint64_t *number, Diagnostic *diagnostic)
 {
-    return setting_parse_number(setting, getenv(setting), least, most, number, diagnostic);
+    return setting_parse_number(setting, os_environment(setting), least, most, number, diagnostic);
 }
 
 const char *setting_path(const char *setting)
 {
-    return word_of(getenv(setting)).length ? getenv(setting) : NULL;
+    return word_of(os_environment(setting)).length ? os_environment(setting) : NULL;
 }

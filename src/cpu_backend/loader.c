@@ -2,11 +2,10 @@
  * then makes the code executable. No page is ever both writable and executable, and nothing touches the disk. */
 #include "cpu_backend/loader.h"
 
-#include <errno.h>
-#include <libelf.h>
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/elf_file.h"
 #include "base/os_memory.h"
 #include "cpu_backend/imports.h"
 
@@ -24,8 +23,8 @@ typedef struct Stub {
 } Stub;
 
 typedef struct Section {
-    const Elf64_Shdr *header;
-    const Elf_Data *data;
+    Elf64_Shdr header;
+    const void *bytes;
     bool placed;
     size_t offset;
 } Section;
@@ -37,7 +36,7 @@ typedef struct Loader {
     const char *entry_name;
     Diagnostic *diagnostic;
     CpuObject *object;
-    Elf *elf;
+    ElfFile file;
     Section *sections;
     size_t section_count;
     const Elf64_Sym *symbols;
@@ -61,24 +60,25 @@ static void require_memory(Loader *loader, bool condition)
 static void read_sections(Loader *loader)
 {
     char *aligned = memcpy(arena_alloc(&loader->arena, loader->size), loader->bytes, loader->size);
-    elf_version(EV_CURRENT);
-    loader->elf = elf_memory(aligned, loader->size);
-    const Elf64_Ehdr *header = elf64_getehdr(loader->elf);
+    const Elf64_Ehdr *header = &loader->file.header;
     require(loader,
-            header && header->e_type == ET_REL && header->e_machine == EM_X86_64 &&
-                elf_getshdrnum(loader->elf, &loader->section_count) == 0,
+            elf_file_open(&loader->file, aligned, loader->size) && header->e_type == ET_REL &&
+                header->e_machine == EM_X86_64,
             "it is not a relocatable x86-64 object");
+    loader->section_count = loader->file.section_count;
     loader->sections = ARENA_ARRAY(&loader->arena, Section, loader->section_count);
     for (size_t i = 1; i < loader->section_count; i++) {
-        Elf_Scn *handle = elf_getscn(loader->elf, i);
-        Section *section = &loader->sections[i];
-        *section = (Section){.header = elf64_getshdr(handle), .data = elf_getdata(handle, NULL)};
-        require(loader, section->header && section->data && section->header->sh_size <= MAX_SECTION_BYTES,
+        ElfSection section = elf_file_section(&loader->file, i);
+        Elf64_Word type = section.header.sh_type;
+        bool is_aligned = (type != SHT_SYMTAB && type != SHT_RELA) || section.header.sh_offset % sizeof(uint64_t) == 0;
+        require(loader,
+                (section.bytes || type == SHT_NOBITS) && is_aligned && section.header.sh_size <= MAX_SECTION_BYTES,
                 "a section is damaged");
-        if (section->header->sh_type == SHT_SYMTAB) {
-            loader->symbols = section->data->d_buf;
-            loader->symbol_count = section->data->d_size / sizeof(Elf64_Sym);
-            loader->symbol_names = section->header->sh_link;
+        loader->sections[i] = (Section){.header = section.header, .bytes = section.bytes};
+        if (type == SHT_SYMTAB) {
+            loader->symbols = loader->sections[i].bytes;
+            loader->symbol_count = section.header.sh_size / sizeof(Elf64_Sym);
+            loader->symbol_names = section.header.sh_link;
         }
     }
     require(loader, loader->symbol_count, "it has no symbols");
@@ -99,21 +99,21 @@ static void place_sections(Loader *loader)
     size_t size = loader->symbol_count * sizeof(Stub);
     for (size_t segment = 0; segment < COUNT_OF(segments); segment++) {
         for (Section *section = loader->sections + 1; section < end; section++) {
-            if (access_of(section->header) != segments[segment])
+            if (access_of(&section->header) != segments[segment])
                 continue;
-            uint64_t alignment = MAX(section->header->sh_addralign, 1);
+            uint64_t alignment = MAX(section->header.sh_addralign, 1);
             require(loader, OS_PAGE_BYTES % alignment == 0, "a section is aligned to more than a page");
             section->placed = true;
             section->offset = align_up(size, alignment);
-            size = section->offset + section->header->sh_size;
+            size = section->offset + section->header.sh_size;
         }
         loader->segment_ends[segment] = size = align_up(size, OS_PAGE_BYTES);
     }
     *loader->object = (CpuObject){.pages = os_pages_allocate(size), .size = size};
     require_memory(loader, loader->object->pages);
     for (Section *section = loader->sections + 1; section < end; section++)
-        if (section->placed && section->data->d_buf)
-            memcpy(loader->object->pages + section->offset, section->data->d_buf, section->data->d_size);
+        if (section->placed && section->bytes)
+            memcpy(loader->object->pages + section->offset, section->bytes, section->header.sh_size);
 }
 
 static const Section *placed_section(const Loader *loader, size_t index)
@@ -123,7 +123,7 @@ static const Section *placed_section(const Loader *loader, size_t index)
 
 static const char *name_of(Loader *loader, const Elf64_Sym *symbol)
 {
-    const char *name = elf_strptr(loader->elf, loader->symbol_names, symbol->st_name);
+    const char *name = elf_file_string(&loader->file, loader->symbol_names, symbol->st_name);
     require(loader, name, "a symbol's name is damaged");
     return name;
 }
@@ -177,7 +177,7 @@ static void relocate(Loader *loader, const Section *section, const Elf64_Rela *r
     default:
         require(loader, false, "a relocation is not one of position-independent code in the small model");
     }
-    uint64_t room = section->header->sh_size;
+    uint64_t room = section->header.sh_size;
     require(loader, relocation->r_offset <= room && width <= room - relocation->r_offset,
             "a relocation lies outside its section");
     require(loader, width == sizeof value || (int64_t)value == (int32_t)value, "a relocation is out of reach");
@@ -187,11 +187,11 @@ static void relocate(Loader *loader, const Section *section, const Elf64_Rela *r
 static void apply_relocations(Loader *loader)
 {
     for (const Section *table = loader->sections + 1; table < loader->sections + loader->section_count; table++) {
-        const Section *section = placed_section(loader, table->header->sh_info);
-        if (table->header->sh_type != SHT_RELA || !section)
+        const Section *section = placed_section(loader, table->header.sh_info);
+        if (table->header.sh_type != SHT_RELA || !section)
             continue;
-        const Elf64_Rela *relocations = table->data->d_buf;
-        for (size_t i = 0; i < table->data->d_size / sizeof *relocations; i++)
+        const Elf64_Rela *relocations = table->bytes;
+        for (size_t i = 0; i < table->header.sh_size / sizeof *relocations; i++)
             relocate(loader, section, &relocations[i]);
     }
 }
@@ -220,11 +220,7 @@ CUresult cpu_object_load(const void *bytes, size_t size, const char *symbol, Cpu
 {
     *object = (CpuObject){0};
     Loader loader = {.bytes = bytes, .size = size, .entry_name = symbol, .diagnostic = diagnostic, .object = object};
-    errno = 0;
     CUresult result = arena_run(&loader.arena, load, &loader);
-    if (result != CUDA_SUCCESS && errno == ENOMEM) /* libelf's want of memory looks like a damaged object */
-        result = CUDA_ERROR_OUT_OF_MEMORY;
-    elf_end(loader.elf);
     arena_free(&loader.arena);
     if (result != CUDA_SUCCESS)
         cpu_object_unload(object);

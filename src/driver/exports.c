@@ -56,11 +56,11 @@ static CUresult refuse(const char *symbol, atomic_bool *reported)
             return api_##symbol(EACH(ARGUMENT, __VA_ARGS__));                                        \
         return checked_##symbol##suffix(EACH(ARGUMENT, __VA_ARGS__));                                \
     }
-#define DEFINE_MISSING(suffix, symbol)             \
-    EXPORTED CUresult symbol##suffix(void)         \
-    {                                              \
-        static atomic_bool reported;               \
-        return refuse(#symbol #suffix, &reported); \
+#define DEFINE_MISSING(suffix, symbol)                      \
+    EXPORTED MISSING_FUNCTION CUresult symbol##suffix(void) \
+    {                                                       \
+        static atomic_bool reported;                        \
+        return refuse(#symbol #suffix, &reported);          \
     }
 #define ENTRY(name, revision, version, twin, needs, ...)       \
     DEFINE_ENTRY(, name##revision, NEEDS_##needs, __VA_ARGS__) \

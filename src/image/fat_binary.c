@@ -1,5 +1,7 @@
 /* Fat binaries: a header, then entries that each hold PTX, machine code or NVVM IR for one target. NVIDIA does not
  * document the layout; this is what its fatbinary tool writes. */
+#include <stdlib.h>
+
 #include "image/formats.h"
 
 typedef struct FatHeader {
@@ -152,4 +154,23 @@ CUresult fat_binary_find_ptx(ImageSpan span, ImagePtx *ptx, Diagnostic *diagnost
                     "the fat binary holds NVIDIA machine code (SASS for sm_%u) but no PTX, which is what Cuprite "
                     "translates; " IMAGE_REBUILD_ADVICE,
                     cubin.entry.target);
+}
+
+bool image_is_without_code(const void *fat_binary, size_t size)
+{
+    const size_t largest_without_code = 1 << 20;
+    ImageSpan span = {fat_binary, size};
+    Choice text = {0};
+    Choice cubin = {0};
+    ImagePtx stored;
+    Diagnostic ignored;
+    char *bytes;
+    if (choose(span, &text, &cubin, &ignored) != CUDA_SUCCESS || !cubin.entry.kind)
+        return fat_binary_is_empty(span);
+    if (describe_ptx(span, &cubin, &stored, &ignored) != CUDA_SUCCESS || stored.text_bytes > largest_without_code ||
+        image_decode(&stored, &bytes, &(size_t){0}, &ignored) != CUDA_SUCCESS)
+        return false;
+    bool has_code = cubin_has_code((ImageSpan){bytes, stored.text_bytes});
+    free(bytes);
+    return !has_code;
 }

@@ -1,6 +1,7 @@
 /* What the readers of the image formats share. */
 #pragma once
 
+#include <elf.h>
 #include <string.h>
 
 #include "base/os_memory.h"
@@ -48,3 +49,9 @@ CUresult fat_binary_measure(ImageSpan span, size_t *size, Diagnostic *diagnostic
 bool fat_binary_is_empty(ImageSpan span);
 CUresult fat_binary_find_ptx(ImageSpan span, ImagePtx *ptx, Diagnostic *diagnostic);
 CUresult cubin_find_ptx(ImageSpan span, ImagePtx *ptx, Diagnostic *diagnostic);
+/* True also for one that cannot be read. */
+bool cubin_has_code(ImageSpan span);
+
+bool elf_read_header(ImageSpan span, Elf64_Ehdr *header);
+/* False if the file is damaged. An absent section is found empty. */
+bool elf_find_section(ImageSpan span, const char *name, ImageSpan *found);

@@ -125,6 +125,14 @@ static ImageKind recognise(ImageSpan span)
     return IMAGE_KIND_PTX;
 }
 
+bool image_is_one(const void *bytes, size_t size)
+{
+    ImageSpan span = {bytes, size};
+    if (span_starts_with(span, BYTE_ORDER_MARK))
+        span = skip(span, strlen(BYTE_ORDER_MARK));
+    return recognise(span) != IMAGE_KIND_PTX || begins_with_version(span);
+}
+
 static CUresult open_part(ImageSpan span, ImageKind kind, Image *image, Diagnostic *diagnostic)
 {
     ImagePtx ptx;

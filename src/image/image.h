@@ -50,11 +50,43 @@ typedef struct Image {
 CUresult image_open(const void *bytes, size_t size, Image *image, Diagnostic *diagnostic);
 void image_close(Image *image);
 
+/* Whether these bytes begin as a fat binary, a cubin or PTX does, however damaged the rest is. */
+bool image_is_one(const void *bytes, size_t size);
+
 /* The text, with a NUL after `length` bytes and none before. The caller frees it. */
 CUresult image_decode(const ImagePtx *ptx, char **text, size_t *length, Diagnostic *diagnostic);
 
-/* Whether these bytes are an ELF program, library or object for the host, rather than an image. */
+/* Whether a fat binary without PTX has no code of any other kind either, like the one that nvcc's link step adds. */
+bool image_is_without_code(const void *fat_binary, size_t size);
+
+/* Whether these bytes are a program, library or object for Linux or Windows, rather than an image. */
 bool image_is_host_file(const void *bytes, size_t size);
 /* Calls `visit` with each fat binary of such a file, in order, and stops at its first failure. */
 typedef CUresult ImageVisitor(const void *fat_binary, size_t size, void *data);
 CUresult image_visit_host_file(const void *bytes, size_t size, ImageVisitor *visit, void *data, Diagnostic *diagnostic);
+
+typedef enum ImageCode {
+    IMAGE_CODE_LINKED,
+    IMAGE_CODE_RELOCATABLE /* parts, which may use what another defines */
+} ImageCode;
+
+/* The same, for the fat binaries of one kind. */
+CUresult image_visit_host_code(const void *bytes, size_t size, ImageCode code, ImageVisitor *visit, void *data,
+                               Diagnostic *diagnostic);
+
+typedef enum ImageNameKind {
+    IMAGE_NAME_LIBRARY, /* one that the file needs */
+    IMAGE_NAME_IMPORT,
+    IMAGE_NAME_EXPORT
+} ImageNameKind;
+
+typedef struct ImageName {
+    ImageNameKind kind;
+    const char *name;
+    const char *section; /* that an export is in */
+} ImageName;
+
+/* Calls `visit` with each name that a host file gives to the dynamic loader. */
+typedef void ImageNameVisitor(const ImageName *name, void *data);
+CUresult image_visit_host_names(const void *bytes, size_t size, ImageNameVisitor *visit, void *data,
+                                Diagnostic *diagnostic);

@@ -25,7 +25,7 @@ function(cuprite_library_release name major minor)
     target_link_libraries(${name}${major} PRIVATE cuprite_${name})
     target_compile_definitions(${name}${major} PRIVATE LIBRARY_MAJOR=${major} LIBRARY_MINOR=${minor})
     set_target_properties(${name}${major} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major})
-    cuprite_replacement(${name}${major} "lib${name}.so.${major} { global: ${name}*; local: *; }")
+    cuprite_replacement(${name}${major} "lib${name}.so.${major} { global: ${name}*; cuprite_*; local: *; }")
 endfunction()
 
 # cuprite_kernels(USER SOURCE) has clang make PTX of the CUDA file SOURCE, for the KERNEL_MODULE in the C file USER.

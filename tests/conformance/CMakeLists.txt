@@ -11,7 +11,7 @@ add_test(NAME conformance/runner COMMAND Python3::Interpreter ${CMAKE_CURRENT_SO
 
 file(GLOB sources CONFIGURE_DEPENDS ptx/runner/*.c)
 add_executable(ptx-run ${sources})
-target_link_libraries(ptx-run PRIVATE m ${CMAKE_DL_LIBS})
+target_link_libraries(ptx-run PRIVATE cuprite_corpus)
 
 file(GLOB families CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ptx/cases ptx/cases/*)
 list(TRANSFORM families PREPEND ptx/)

@@ -35,7 +35,7 @@ add_executable(image_seeds EXCLUDE_FROM_ALL image_seeds.c ../unit/image/samples.
 target_link_libraries(image_seeds PRIVATE cuprite_image)
 add_custom_command(TARGET image_seeds POST_BUILD COMMAND ${CMAKE_COMMAND} -E make_directory images
                                                  COMMAND ${CMAKE_COMMAND} -E chdir images $<TARGET_FILE:image_seeds>)
-cuprite_fuzzer(image COMPONENTS base image LIBRARIES elf zstd lz4 RUNS 50000 SEEDS images)
+cuprite_fuzzer(image COMPONENTS base image LIBRARIES zstd lz4 RUNS 50000 SEEDS images)
 add_dependencies(fuzz_image image_seeds)
 
 cuprite_fuzzer(ptx COMPONENTS base ptx RUNS 30000 SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/ptx_seeds OPTIONS -max_len=4096)

@@ -41,7 +41,7 @@ static CUresult read_image(const void *bytes, size_t size, void *data)
     return CUDA_SUCCESS;
 }
 
-/* The sanitizer cannot see into libelf or the decompressors, so the input is also read from pages that cannot be
+/* The sanitizer cannot see into the decompressors, so the input is also read from pages that cannot be
  * written, and that have nothing readable after them. Those pages are all that an image of unknown size can reach. */
 static const void *copy_before_a_gap(const uint8_t *bytes, size_t size)
 {

@@ -1,30 +1,28 @@
 /* cuprite: the command line. */
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "command.h"
+#include "isolate.h"
 
-static const Command *const commands[] = {&run_command, &compile_command};
+const Command *const commands[] = {
+    &run_command, &doctor_command, &scan_command, &selftest_command, &compile_command, &generate_command, NULL,
+};
 
-int command_error(int status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("cuprite: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    return status;
-}
+typedef struct Invocation {
+    int argument_count;
+    char **arguments; /* from the command's name on */
+    int status;
+} Invocation;
 
 static void print_help(FILE *stream)
 {
     fputs("Usage: cuprite COMMAND [ARGUMENT...]\n"
           "       cuprite --help | --version\n\n"
+          "Runs CUDA programs on AMD GPUs.\n\n"
           "Commands:\n",
           stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         fprintf(stream, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n'cuprite COMMAND --help' describes one.\n", stream);
 }
@@ -36,7 +34,7 @@ static bool asks_for_help(const char *argument)
 
 static int run(int argument_count, char **arguments)
 {
-    if (argument_count == 0) {
+    if (argument_count <= 0) {
         print_help(stderr);
         return COMMAND_MISUSED;
     }
@@ -48,7 +46,9 @@ static int run(int argument_count, char **arguments)
         puts("cuprite " CUPRITE_VERSION);
         return COMMAND_SUCCEEDED;
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    if (strcmp(arguments[0], ISOLATE_ARGUMENT) == 0)
+        return isolate_serve();
+    for (size_t i = 0; commands[i]; i++) {
         if (strcmp(arguments[0], commands[i]->name) != 0)
             continue;
         if (argument_count == 1 || !asks_for_help(arguments[1]))
@@ -59,13 +59,28 @@ static int run(int argument_count, char **arguments)
     return command_error(COMMAND_MISUSED, "there is no command '%s'; 'cuprite --help' lists them", arguments[0]);
 }
 
+static void invoke(void *data)
+{
+    Invocation *invocation = data;
+    invocation->status = run(invocation->argument_count, invocation->arguments);
+}
+
+static bool is_launcher(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return strcmp(slash ? slash + 1 : path, "zluda_with") == 0;
+}
+
 int main(int argument_count, char **arguments)
 {
-    bool is_launcher = argument_count > 0 && strcmp(basename(arguments[0]), "zluda_with") == 0;
-    if (is_launcher)
+    Invocation invocation = {argument_count - 1, arguments + 1, COMMAND_FAILED};
+    if (argument_count > 0 && is_launcher(arguments[0])) {
         arguments[0] = "run";
-    int status = is_launcher ? run(argument_count, arguments) : run(argument_count - 1, arguments + 1);
+        invocation = (Invocation){argument_count, arguments, COMMAND_FAILED};
+    }
+    if (arena_run(&command_arena, invoke, &invocation) != CUDA_SUCCESS)
+        return command_error(COMMAND_FAILED, "out of memory");
     if (fflush(stdout) != 0 || ferror(stdout))
         return command_error(COMMAND_FAILED, "cannot write to standard output");
-    return status;
+    return invocation.status;
 }

@@ -1,9 +1,9 @@
 /* Reading a kernel descriptor (LLVM's AMDGPU usage guide, "Kernel Descriptor"). */
 #include "codegen/amdgpu/descriptor.h"
 
-#include <gelf.h>
 #include <string.h>
 
+#include "base/elf_file.h"
 #include "codegen/amdgpu/chips.h"
 
 typedef struct RawDescriptor {
@@ -17,15 +17,14 @@ enum {
     VGPR_GRANULES_MASK = 0x3f
 };
 
-static bool find_symbol(Elf *elf, const char *kernel, GElf_Sym *symbol)
+static bool find_symbol(const ElfFile *file, const char *kernel, Elf64_Sym *symbol)
 {
     size_t length = strlen(kernel);
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
-            continue;
-        for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, symbol); i++) {
-            const char *name = elf_strptr(elf, header.sh_link, symbol->st_name);
+    for (size_t index = 0; index < file->section_count; index++) {
+        ElfSection table = elf_file_section(file, index);
+        for (size_t i = 0; table.header.sh_type == SHT_DYNSYM && elf_section_item(&table, i, symbol, sizeof *symbol);
+             i++) {
+            const char *name = elf_file_string(file, table.header.sh_link, symbol->st_name);
             if (name && strncmp(name, kernel, length) == 0 && strcmp(name + length, ".kd") == 0)
                 return true;
         }
@@ -36,16 +35,15 @@ static bool find_symbol(Elf *elf, const char *kernel, GElf_Sym *symbol)
 bool amdgpu_read_descriptor(const Target *target, const void *object, size_t size, const char *symbol,
                             AmdDescriptor *descriptor)
 {
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_memory((char *)object, size);
-    GElf_Sym found;
-    GElf_Shdr section;
-    bool exists = find_symbol(elf, symbol, &found) && gelf_getshdr(elf_getscn(elf, found.st_shndx), &section);
-    elf_end(elf);
-    if (!exists)
+    ElfFile file;
+    Elf64_Sym found;
+    if (!elf_file_open(&file, object, size) || !find_symbol(&file, symbol, &found))
+        return false;
+    ElfSection section = elf_file_section(&file, found.st_shndx);
+    if (!section.bytes)
         return false;
     RawDescriptor raw;
-    memcpy(&raw, (const char *)object + section.sh_offset + (found.st_value - section.sh_addr), sizeof raw);
+    memcpy(&raw, section.bytes + (found.st_value - section.header.sh_addr), sizeof raw);
     unsigned granule = target->chip->generation > 9 || target->chip->matrix >= AMD_MATRIX_CDNA2 ? 8 : 4;
     *descriptor = (AmdDescriptor){
         .shared_bytes = raw.group_segment_fixed_size,

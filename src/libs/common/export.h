@@ -7,7 +7,7 @@
 
 /* A function that is not implemented. It exists so that a program that links to it still starts. */
 #define LIBRARY_MISSING(name, status)                        \
-    LIBRARY_EXPORT int name(void)                            \
+    LIBRARY_EXPORT MISSING_FUNCTION int name(void)           \
     {                                                        \
         log_message(LOG_ERROR, #name " is not implemented"); \
         return status;                                       \

@@ -6,6 +6,9 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "cuprite.h"
+#include "libs/common/export.h"
+
+static _Thread_local Diagnostic last_choice;
 
 /* The CUDA runtime may have made a primary context current without starting it. Like the runtime, we never release it.
  */
@@ -68,8 +71,16 @@ CUresult gpu_choose_path(const Gpu *gpu, const Counterpart *counterpart, bool *f
     else
         *forwards = counterpart->find(gpu->target, &reason) == CUDA_SUCCESS;
     if (*forwards)
-        log_message(LOG_INFO, "%s calls %s on %s", counterpart->ours, counterpart->theirs, gpu->target);
+        diagnose(&last_choice, CUDA_SUCCESS, "%s calls %s on %s", counterpart->ours, counterpart->theirs, gpu->target);
     else
-        log_message(LOG_INFO, "%s runs Cuprite's own kernels on %s: %s", counterpart->ours, gpu->target, reason.text);
+        diagnose(&last_choice, CUDA_SUCCESS, "%s runs Cuprite's own kernels on %s: %s", counterpart->ours, gpu->target,
+                 reason.text);
+    log_message(LOG_INFO, "%s", last_choice.text);
     return CUDA_SUCCESS;
+}
+
+/* What this thread last chose, and why, for `cuprite doctor` and `cuprite selftest`. */
+LIBRARY_EXPORT const char *cuprite_library_choice(void)
+{
+    return last_choice.text;
 }

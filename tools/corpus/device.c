@@ -1,8 +1,9 @@
 /* Loads and launches kernels through the driver API, which is declared here so that no toolkit is needed. */
 #include "device.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
+
+#include "base/os.h"
 
 enum {
     DEFAULT_SHARED_LIMIT = 48 * 1024,
@@ -34,6 +35,11 @@ static struct {
 
 static int last_result;
 
+int device_last_result(void)
+{
+    return last_result;
+}
+
 bool device_refused(void)
 {
     const int not_supported = 801;
@@ -50,19 +56,18 @@ static bool succeeded(const char *function, int result)
 
 #define CALL(function, ...) succeeded(#function, driver.function(__VA_ARGS__))
 
-static void *find_symbol(void *library, const char *name)
+void device_bind(void *library)
 {
-    void *symbol = library ? dlsym(library, name) : NULL;
-    if (!symbol)
-        die("%s", dlerror());
-    return symbol;
+#define IMPORT(function, ...) {#function, &driver.function},
+    static const OsImport imports[] = {DRIVER_FUNCTIONS(IMPORT)};
+    if (!library || os_library_import(library, imports, COUNT_OF(imports)))
+        die("%s", os_library_error());
 }
 
-void device_start(void)
+void device_start(void *library)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW), *context;
-#define BIND(function, ...) driver.function = find_symbol(library, #function);
-    DRIVER_FUNCTIONS(BIND)
+    device_bind(library);
+    void *context;
     int device;
     if (!CALL(cuInit, 0) || !CALL(cuDeviceGet, &device, 0) || !CALL(cuDevicePrimaryCtxRetain, &context, device) ||
         !CALL(cuCtxSetCurrent, context))

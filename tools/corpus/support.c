@@ -1,17 +1,18 @@
 /* Giving up, allocating and reading files. */
 #include "support.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os.h"
+
 void die(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fputs("ptx-run: ", stderr);
+    fputs("corpus: ", stderr);
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
@@ -27,11 +28,9 @@ void *need(void *memory)
 
 char *read_file(const char *path)
 {
-    FILE *file = fopen(path, "rb");
-    char *text = NULL;
-    size_t capacity = 0;
-    if (!file || getdelim(&text, &capacity, '\0', file) < 0)
-        die("cannot read %s: %s", path, strerror(errno));
-    fclose(file);
+    void *text;
+    int error = os_file_read(path, PTRDIFF_MAX, &text, &(size_t){0});
+    if (error)
+        die("cannot read %s: %s", path, strerror(error));
     return text;
 }

@@ -1,5 +1,5 @@
 /* A kernel's description: its launch shape, the layout of its inputs and outputs, and how outputs compare.
- * ../README.md has the syntax. */
+ * The corpus's README has the syntax. */
 #pragma once
 
 #include "support.h"

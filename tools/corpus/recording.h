@@ -1,4 +1,4 @@
-/* NAME.out: the outputs that the kernels of NAME.ptx gave on an NVIDIA GPU. ../README.md has the format. */
+/* NAME.out: the outputs that the kernels of NAME.ptx gave on an NVIDIA GPU. The corpus's README has the format. */
 #pragma once
 
 #include "support.h"

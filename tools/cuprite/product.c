@@ -1,0 +1,78 @@
+/* Loading Cuprite's own driver and libraries. */
+#include "product.h"
+
+#include <string.h>
+
+ProductDriver product;
+
+const ProductLibrary product_libraries[] = {
+    [PRODUCT_CUBLAS] = {"cuBLAS", OS_CHOOSE("libcublas.so.13", "cublas64_13.dll"), "cublasCreate_v2"},
+};
+
+static const char *(*library_choice)(void);
+
+static CUresult load(const char *file, const OsImport *imports, size_t import_count, void **library,
+                     Diagnostic *diagnostic)
+{
+    char path[OS_PATH_BYTES];
+    *library = os_installed_path(OS_LIBRARIES, file, path) == 0 ? os_library_open(path, OS_LIBRARY_LOAD) : NULL;
+    if (!*library)
+        return diagnose(diagnostic, CUDA_ERROR_FILE_NOT_FOUND, "%s does not load: %s; install Cuprite again", file,
+                        os_library_error());
+    const char *missing = os_library_import(*library, imports, import_count);
+    if (missing)
+        return diagnose(diagnostic, CUDA_ERROR_NOT_FOUND, "%s has no %s; install Cuprite again", file, missing);
+    return CUDA_SUCCESS;
+}
+
+CUresult product_explain(CUresult result, Diagnostic *diagnostic)
+{
+    if (result == CUDA_SUCCESS)
+        return result;
+    size_t size = sizeof diagnostic->text;
+    const char *name = "an unknown error";
+    product.cuGetErrorName(result, &name);
+    if (product.cuLogsDumpToMemory(NULL, diagnostic->text, &size, 0) != CUDA_SUCCESS || !size)
+        return diagnose(diagnostic, result, "the driver gave %s", name);
+    diagnostic->text[strcspn(diagnostic->text, "\n")] = '\0';
+    return result;
+}
+
+CUresult product_start(Diagnostic *diagnostic)
+{
+    static const OsImport imports[] = {
+#define IMPORT(name) {#name, &product.name},
+        PRODUCT_FUNCTIONS(IMPORT)
+#undef IMPORT
+    };
+    TRY(load(PRODUCT_DRIVER, imports, COUNT_OF(imports), &product.library, diagnostic));
+    return product_explain(product.cuInit(0), diagnostic);
+}
+
+CUresult product_enter(int device, Diagnostic *diagnostic)
+{
+    CUcontext context;
+    TRY(product_start(diagnostic));
+    TRY(product_explain(product.cuDevicePrimaryCtxRetain(&context, device), diagnostic));
+    return product_explain(product.cuCtxSetCurrent(context), diagnostic);
+}
+
+CUresult product_open_library(ProductLibraryNumber number, const OsImport *imports, size_t import_count, void **handle,
+                              Diagnostic *diagnostic)
+{
+    const ProductLibrary *wanted = &product_libraries[number];
+    void *library;
+    TRY(load(wanted->file, imports, import_count, &library, diagnostic));
+    library_choice = os_library_symbol(library, "cuprite_library_choice");
+    if (!wanted->create)
+        return CUDA_SUCCESS;
+    int (*create)(void **) = os_library_symbol(library, wanted->create);
+    if (!create || create(handle) != 0)
+        return diagnose(diagnostic, CUDA_ERROR_UNKNOWN, "%s failed; CUPRITE_LOG=info shows why", wanted->create);
+    return CUDA_SUCCESS;
+}
+
+const char *product_library_choice(void)
+{
+    return library_choice ? library_choice() : "";
+}

@@ -1,0 +1,46 @@
+/* What the parts of `cuprite scan` share. */
+#pragma once
+
+#include "base/diagnostic.h"
+#include "base/map.h"
+#include "base/os.h"
+#include "image/image.h"
+
+/* A reason for which kernels are refused. */
+typedef struct Refusal {
+    const char *reason;
+    const char *first_kernel;
+    uint64_t kernel_count;
+} Refusal;
+
+typedef VECTOR(const char *) NameList;
+
+/* What was found in one file. */
+typedef struct Findings {
+    uint64_t modules_with_ptx;
+    uint64_t modules_without_ptx;
+    uint64_t invalid_modules;
+    const char *first_invalidity;
+    uint64_t kernels; /* that have PTX */
+    uint64_t placeholder_kernels;
+    uint64_t refused_kernels;
+    VECTOR(Refusal) refusals;
+    uint64_t cuda_imports;
+    NameList absent_functions;        /* that we do not export, so the file will not load */
+    NameList unimplemented_functions; /* that we export only to refuse */
+    NameList foreign_libraries;       /* NVIDIA's, that we do not replace */
+} Findings;
+
+/* Adds a fat binary, a cubin or PTX. A part of relocatable code cannot be compiled alone, so it is only counted. Fails
+ * if the image is damaged, or if there is no compiler for the target. */
+CUresult scan_module(const void *bytes, size_t size, ImageCode code, const char *target, Findings *findings,
+                     Diagnostic *diagnostic);
+
+/* Reads what Cuprite's own libraries export. */
+CUresult scan_names_open(Diagnostic *diagnostic);
+/* Whether a library of this name is replaced by one of Cuprite's. */
+bool scan_is_replaced(const char *file_name);
+/* Adds a name of a host file to the Findings. */
+void scan_name(const ImageName *name, void *findings);
+
+int scan_map_file(const char *path, OsMapping *mapping);

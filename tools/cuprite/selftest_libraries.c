@@ -1,0 +1,103 @@
+/* cuprite selftest: the libraries. Inputs are small whole numbers, so sums are exact in any order. */
+#include <math.h>
+#include <string.h>
+
+#include "command.h"
+#include "cublas/types.h"
+#include "product.h"
+#include "selftest.h"
+
+typedef struct Array {
+    cudaDataType type;
+    size_t count;
+    double *values;
+    CUdeviceptr device;
+} Array;
+
+static size_t element_bytes(cudaDataType type)
+{
+    if (type == CUDA_R_16F)
+        return sizeof(uint16_t);
+    return type == CUDA_R_64F ? sizeof(double) : sizeof(float);
+}
+
+/* The value is a whole number from -4 to 4. */
+static void store(cudaDataType type, void *elements, size_t index, double value)
+{
+    static const uint16_t halves[] = {0, 0x3c00, 0x4000, 0x4200, 0x4400};
+    if (type == CUDA_R_16F)
+        ((uint16_t *)elements)[index] = halves[(int)fabs(value)] | (value < 0 ? 0x8000 : 0);
+    else if (type == CUDA_R_64F)
+        ((double *)elements)[index] = value;
+    else
+        ((float *)elements)[index] = (float)value;
+}
+
+/* Makes up an array, and puts it on the device. */
+static CUresult invent(cudaDataType type, size_t count, Array *array, Diagnostic *diagnostic)
+{
+    static uint64_t drawn;
+    size_t size = count * element_bytes(type);
+    void *elements = arena_alloc(&command_arena, size);
+    *array = (Array){type, count, ARENA_ARRAY(&command_arena, double, count), 0};
+    for (size_t i = 0; i < count; i++, drawn++) {
+        array->values[i] = (double)(hash_short(&drawn, sizeof drawn) % 9) - 4;
+        store(type, elements, i, array->values[i]);
+    }
+    TRY(product_explain(product.cuMemAlloc_v2(&array->device, size), diagnostic));
+    return product_explain(product.cuMemcpyHtoD_v2(array->device, elements, size), diagnostic);
+}
+
+/* Judges a library's call, which was to leave the array's values on the device. */
+static Verdict judge(int status, int unsupported, const Array *array, double tolerance, Diagnostic *diagnostic)
+{
+    if (status) {
+        diagnose(diagnostic, CUDA_ERROR_UNKNOWN, "the library gave status %d; CUPRITE_LOG=info shows why", status);
+        return status == unsupported ? VERDICT_UNSUPPORTED : VERDICT_ERROR;
+    }
+    size_t size = array->count * element_bytes(array->type);
+    void *elements = arena_alloc(&command_arena, size);
+    if (product_explain(product.cuMemcpyDtoH_v2(elements, array->device, size), diagnostic) != CUDA_SUCCESS)
+        return VERDICT_ERROR;
+    for (size_t i = 0; i < array->count; i++) {
+        double value = array->type == CUDA_R_64F ? ((double *)elements)[i] : ((float *)elements)[i];
+        if (!(fabs(value - array->values[i]) <= tolerance)) {
+            diagnose(diagnostic, CUDA_SUCCESS, "element %zu is %g, not %g; %s", i, value, array->values[i],
+                     product_library_choice());
+            return VERDICT_INCORRECT;
+        }
+    }
+    diagnose(diagnostic, CUDA_SUCCESS, "%s", product_library_choice());
+    return VERDICT_PASS;
+}
+
+/* The sizes fill several tiles, and end within one. */
+static Verdict check_gemm(const Check *check, Diagnostic *diagnostic)
+{
+    const int m = 136, n = 72, k = 104;
+    int (*gemm)(void *handle, int, int, int m, int n, int k, const void *alpha, CUdeviceptr a, int, int, CUdeviceptr b,
+                int, int, const void *beta, CUdeviceptr c, int, int, int compute_type, int algorithm);
+    cudaDataType type = check->variant;
+    cudaDataType sum_type = type == CUDA_R_64F ? type : CUDA_R_32F;
+    void *handle;
+    Array a, b, c;
+    if (product_open_library(PRODUCT_CUBLAS, &(OsImport){"cublasGemmEx", &gemm}, 1, &handle, diagnostic) ||
+        invent(type, m * k, &a, diagnostic) || invent(type, k * n, &b, diagnostic) ||
+        invent(sum_type, m * n, &c, diagnostic))
+        return VERDICT_ERROR;
+    for (int column = 0; column < n; column++)
+        for (int row = 0; row < m; row++)
+            for (int i = 0; i < k; i++)
+                c.values[column * m + row] += a.values[row * k + i] * b.values[column * k + i];
+    const void *one = type == CUDA_R_64F ? (const void *)&(double){1} : &(float){1};
+    int status = gemm(handle, CUBLAS_OP_T, CUBLAS_OP_N, m, n, k, one, a.device, type, k, b.device, type, k, one,
+                      c.device, sum_type, m, type == CUDA_R_64F ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, -1);
+    return judge(status, CUBLAS_STATUS_NOT_SUPPORTED, &c, 0, diagnostic);
+}
+
+const Check selftest_library_checks[] = {
+    {"gemm/f16", check_gemm, CUDA_R_16F},
+    {"gemm/f32", check_gemm, CUDA_R_32F},
+    {"gemm/f64", check_gemm, CUDA_R_64F},
+    {0},
+};
