@@ -9,6 +9,7 @@ const ProductLibrary product_libraries[] = {
     [PRODUCT_CUBLAS] = {"cuBLAS", OS_CHOOSE("libcublas.so.13", "cublas64_13.dll"), "cublasCreate_v2"},
 };
 
+static Diagnostic first_error;
 static const char *(*library_choice)(void);
 
 static CUresult load(const char *file, const OsImport *imports, size_t import_count, void **library,
@@ -25,17 +26,23 @@ static CUresult load(const char *file, const OsImport *imports, size_t import_co
     return CUDA_SUCCESS;
 }
 
+static void note_error(void *data, CUlogLevel level, char *text, size_t length)
+{
+    (void)data;
+    (void)level;
+    if (!first_error.text[0])
+        diagnose(&first_error, CUDA_SUCCESS, "%.*s", (int)MIN(length, strcspn(text, "\n")), text);
+}
+
 CUresult product_explain(CUresult result, Diagnostic *diagnostic)
 {
     if (result == CUDA_SUCCESS)
         return result;
-    size_t size = sizeof diagnostic->text;
-    const char *name = "an unknown error";
-    product.cuGetErrorName(result, &name);
-    if (product.cuLogsDumpToMemory(NULL, diagnostic->text, &size, 0) != CUDA_SUCCESS || !size)
-        return diagnose(diagnostic, result, "the driver gave %s", name);
-    diagnostic->text[strcspn(diagnostic->text, "\n")] = '\0';
-    return result;
+    if (first_error.text[0])
+        return diagnose(diagnostic, result, "%s", first_error.text);
+    const char *name;
+    bool is_known = product.cuGetErrorName(result, &name) == CUDA_SUCCESS;
+    return diagnose(diagnostic, result, "the driver gave %s", is_known ? name : "an unknown error");
 }
 
 CUresult product_start(Diagnostic *diagnostic)
@@ -46,6 +53,7 @@ CUresult product_start(Diagnostic *diagnostic)
 #undef IMPORT
     };
     TRY(load(PRODUCT_DRIVER, imports, COUNT_OF(imports), &product.library, diagnostic));
+    TRY(product_explain(product.cuLogsRegisterCallback(note_error, NULL, NULL), diagnostic));
     return product_explain(product.cuInit(0), diagnostic);
 }
 

@@ -8,11 +8,13 @@
 
 #define PRODUCT_DRIVER OS_CHOOSE("libcuda.so.1", "nvcuda.dll")
 
-#define PRODUCT_FUNCTIONS(F)                                                                              \
-    F(cuInit)                                                                                             \
-    F(cuGetErrorName) F(cuLogsDumpToMemory) F(cuDeviceGetCount) F(cuDeviceGetName) F(cuDeviceTotalMem_v2) \
-        F(cuDeviceGetAttribute) F(cuDeviceGetPCIBusId) F(cuDevicePrimaryCtxRetain) F(cuCtxSetCurrent)     \
-            F(cuCtxGetDevice) F(cuMemAlloc_v2) F(cuMemcpyHtoD_v2) F(cuMemcpyDtoH_v2) F(cuprite_device_target)
+#define PRODUCT_FUNCTIONS(F)                                                                                     \
+    F(cuInit)                                                                                                    \
+    F(cuGetErrorName)                                                                                            \
+    F(cuLogsRegisterCallback)                                                                                    \
+    F(cuDeviceGetCount) F(cuDeviceGetName) F(cuDeviceTotalMem_v2) F(cuDeviceGetAttribute) F(cuDeviceGetPCIBusId) \
+        F(cuDevicePrimaryCtxRetain) F(cuCtxSetCurrent) F(cuCtxGetDevice) F(cuMemAlloc_v2) F(cuMemcpyHtoD_v2)     \
+            F(cuMemcpyDtoH_v2) F(cuprite_device_target)
 
 typedef struct ProductDriver {
     void *library;
@@ -27,7 +29,7 @@ extern ProductDriver product;
 CUresult product_start(Diagnostic *diagnostic);
 /* The same, and makes the device's primary context current. */
 CUresult product_enter(int device, Diagnostic *diagnostic);
-/* Gives the result. For a failure, the diagnostic gets what the driver last said of one. */
+/* Gives the result. For a failure, the diagnostic gets what the driver first said of one. */
 CUresult product_explain(CUresult result, Diagnostic *diagnostic);
 
 typedef struct ProductLibrary {

@@ -74,8 +74,9 @@ static ScanVerdict judge(const Findings *found)
     if ((found->kernels && found->refused_kernels >= found->kernels) ||
         (found->invalid_modules && found->invalid_modules == found->modules_with_ptx))
         return SCAN_REFUSED;
-    if (found->modules_without_ptx || found->invalid_modules || found->refused_kernels ||
-        found->unimplemented_functions.count || found->foreign_libraries.count)
+    /* Templates leave some placeholders in sound libraries, for variants that are never launched. */
+    if (found->placeholder_kernels > found->kernels / 2 || found->modules_without_ptx || found->invalid_modules ||
+        found->refused_kernels || found->unimplemented_functions.count || found->foreign_libraries.count)
         return SCAN_PARTLY;
     return found->modules_with_ptx || found->cuda_imports ? SCAN_WORKS : SCAN_NO_CUDA;
 }
