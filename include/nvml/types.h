@@ -39,6 +39,19 @@ typedef struct nvmlMemory_v2_t {
     unsigned long long total, reserved, free, used;
 } nvmlMemory_v2_t;
 
+#define NVML_VALUE_NOT_AVAILABLE (-1)
+
+typedef struct nvmlProcessInfo_v1_t {
+    unsigned pid;
+    unsigned long long usedGpuMemory;
+} nvmlProcessInfo_v1_t;
+
+typedef struct nvmlProcessInfo_t {
+    unsigned pid;
+    unsigned long long usedGpuMemory;
+    unsigned gpuInstanceId, computeInstanceId;
+} nvmlProcessInfo_t;
+
 typedef struct nvmlUtilization_t {
     unsigned gpu, memory;
 } nvmlUtilization_t;

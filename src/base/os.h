@@ -119,6 +119,8 @@ int os_own_path(char path[OS_PATH_BYTES]);
 #define OS_LIBRARIES OS_CHOOSE("../lib/", "")
 #define OS_DATA OS_CHOOSE("../share/cuprite/", "")
 int os_installed_path(const char *place, const char *name, char path[OS_PATH_BYTES]);
+/* The path of the shared library or program that holds this address; false if none does. */
+bool os_library_holding(const void *address, char path[OS_PATH_BYTES]);
 /* Visits the path of each shared library in the process. `visit` must return. */
 void os_library_visit(void (*visit)(const char *path, void *data), void *data);
 

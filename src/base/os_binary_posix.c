@@ -81,6 +81,28 @@ int os_own_path(char path[OS_PATH_BYTES])
     return realpath(absolute, path) ? 0 : errno;
 }
 
+typedef struct AddressSearch {
+    uintptr_t address;
+    const char *name;
+} AddressSearch;
+
+static int search_library(struct dl_phdr_info *library, size_t size, void *data)
+{
+    (void)size;
+    AddressSearch *search = data;
+    for (const Elf64_Phdr *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD && search->address - library->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            search->name = library->dlpi_name[0] ? library->dlpi_name : "/proc/self/exe";
+    return search->name != NULL;
+}
+
+/* dladdr would also search the library's symbols, of which a framework has hundreds of thousands. */
+bool os_library_holding(const void *address, char path[OS_PATH_BYTES])
+{
+    AddressSearch search = {.address = (uintptr_t)address};
+    return dl_iterate_phdr(search_library, &search) && realpath(search.name, path);
+}
+
 typedef struct LibraryVisitor {
     void (*visit)(const char *path, void *data);
     void *data;

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/os.h"
 #include "dispatch/cache.h"
+#include "dispatch/placeholder.h"
 #include "dispatch/private.h"
 #include "dispatch/source.h"
 
@@ -206,7 +207,8 @@ CUresult program_slice(Program *program, uint32_t number, Arena *arena, const ch
     CUresult result = cut_slice(program, number, arena, slice, size, diagnostic);
     drop_text(program);
     pthread_mutex_unlock(&program->lock);
-    return result;
+    TRY(result);
+    return placeholder_refuse(&program->source, *slice, *size, arena, diagnostic);
 }
 
 const PtxIndex *program_index(const Program *program)

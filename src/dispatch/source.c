@@ -12,10 +12,11 @@ CUresult source_out_of_memory(Diagnostic *diagnostic)
     return diagnose(diagnostic, CUDA_ERROR_OUT_OF_MEMORY, "out of memory while loading a module");
 }
 
-/* Only the chosen PTX is copied: machine code and other targets are most of a fat binary. */
+/* Only what was chosen is copied: other targets are most of a fat binary. */
 static CUresult copy_parts(Source *source, Diagnostic *diagnostic)
 {
-    size_t size = 1;
+    ImagePtx *machine_code = &source->image.machine_code;
+    size_t size = 1 + machine_code->size;
     for (size_t i = 0; i < source->image.part_count; i++)
         size += source->image.parts[i].size;
     char *copy = source->storage = malloc(size);
@@ -25,7 +26,35 @@ static CUresult copy_parts(Source *source, Diagnostic *diagnostic)
         part->bytes = memcpy(copy, part->bytes, part->size);
         copy += part->size;
     }
+    if (machine_code->size)
+        machine_code->bytes = memcpy(copy, machine_code->bytes, machine_code->size);
     return CUDA_SUCCESS;
+}
+
+/* Whoever has one of these from its makers cannot be asked to rebuild it. */
+static const struct {
+    const char *library;
+    const char *build;
+} builds_with_ptx[] = {
+    {"torch_cuda", "pytorch=2.10.0=cuda129*"},
+    {"tensorflow", "tensorflow=2.14=cuda118*"},
+    {"ggml-cuda", "llama.cpp=7880=cuda129*"},
+};
+
+/* An image without a name is called after the program or library that holds it. */
+static CUresult explain_want_of_ptx(const void *bytes, const Diagnostic *cause, Diagnostic *diagnostic)
+{
+    char path[OS_PATH_BYTES];
+    if (!os_library_holding(bytes, path))
+        return diagnose(diagnostic, CUDA_ERROR_NO_BINARY_FOR_GPU, "%s", cause->text);
+    const char *file = strrchr(path, '/') ?: path;
+    for (size_t i = 0; i < COUNT_OF(builds_with_ptx); i++)
+        if (strstr(file, builds_with_ptx[i].library))
+            return diagnose(diagnostic, CUDA_ERROR_NO_BINARY_FOR_GPU,
+                            "%s holds NVIDIA machine code but no PTX, which is what Cuprite translates; install a "
+                            "build that has it, such as conda-forge's '%s' (see docs/applications.md)",
+                            path, builds_with_ptx[i].build);
+    return diagnose(diagnostic, CUDA_ERROR_NO_BINARY_FOR_GPU, "%s: %s", path, cause->text);
 }
 
 static CUresult open_bytes(const char *name, const void *bytes, size_t size, bool preserved, Source *source,
@@ -37,6 +66,8 @@ static CUresult open_bytes(const char *name, const void *bytes, size_t size, boo
     Image image;
     Diagnostic cause;
     CUresult result = image_open(bytes, size, &image, &cause);
+    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU && !name)
+        return explain_want_of_ptx(bytes, &cause, diagnostic);
     if (result != CUDA_SUCCESS)
         return diagnose(diagnostic, result, "%s%s%s", name ? name : "", name ? ": " : "", cause.text);
     source->image = image;

@@ -1,4 +1,7 @@
 /* ELF files, and among them cubins, which keep their PTX when built with -G or -lineinfo. */
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "base/elf_file.h"
 #include "image/formats.h"
 
@@ -66,4 +69,21 @@ bool cubin_has_code(ImageSpan span)
         if (elf_file_section(&file, i).header.sh_flags & SHF_EXECINSTR)
             return true;
     return false;
+}
+
+size_t image_machine_code_bytes(const Image *image, const char *kernel)
+{
+    const ImagePtx *stored = &image->machine_code;
+    size_t name_bytes = sizeof ".text." + strlen(kernel);
+    char *name = malloc(name_bytes);
+    char *cubin = NULL;
+    ImageSpan code = {0};
+    if (name && stored->size && image_decode(stored, &cubin, &(size_t){0}, &(Diagnostic){0}) == CUDA_SUCCESS) {
+        snprintf(name, name_bytes, ".text.%s", kernel);
+        if (!elf_find_section((ImageSpan){cubin, stored->text_bytes}, name, &code))
+            code.size = 0;
+    }
+    free(cubin);
+    free(name);
+    return code.size;
 }

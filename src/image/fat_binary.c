@@ -156,19 +156,28 @@ CUresult fat_binary_find_ptx(ImageSpan span, ImagePtx *ptx, Diagnostic *diagnost
                     cubin.entry.target);
 }
 
-bool image_is_without_code(const void *fat_binary, size_t size)
+ImagePtx fat_binary_find_cubin(ImageSpan span)
 {
-    const size_t largest_without_code = 1 << 20;
-    ImageSpan span = {fat_binary, size};
     Choice text = {0};
     Choice cubin = {0};
     ImagePtx stored;
     Diagnostic ignored;
+    bool found = choose(span, &text, &cubin, &ignored) == CUDA_SUCCESS && cubin.entry.kind &&
+                 describe_ptx(span, &cubin, &stored, &ignored) == CUDA_SUCCESS &&
+                 stored.text_bytes <= IMAGE_MAX_TEXT_BYTES;
+    return found ? stored : (ImagePtx){0};
+}
+
+bool image_is_without_code(const void *fat_binary, size_t size)
+{
+    const size_t largest_without_code = 1 << 20;
+    ImageSpan span = {fat_binary, size};
+    ImagePtx stored = fat_binary_find_cubin(span);
     char *bytes;
-    if (choose(span, &text, &cubin, &ignored) != CUDA_SUCCESS || !cubin.entry.kind)
+    if (!stored.size)
         return fat_binary_is_empty(span);
-    if (describe_ptx(span, &cubin, &stored, &ignored) != CUDA_SUCCESS || stored.text_bytes > largest_without_code ||
-        image_decode(&stored, &bytes, &(size_t){0}, &ignored) != CUDA_SUCCESS)
+    if (stored.text_bytes > largest_without_code ||
+        image_decode(&stored, &bytes, &(size_t){0}, &(Diagnostic){0}) != CUDA_SUCCESS)
         return false;
     bool has_code = cubin_has_code((ImageSpan){bytes, stored.text_bytes});
     free(bytes);

@@ -48,6 +48,8 @@ CUresult fat_binary_measure(ImageSpan span, size_t *size, Diagnostic *diagnostic
 /* True for a sound fat binary without entries, as a source file without device code can have. */
 bool fat_binary_is_empty(ImageSpan span);
 CUresult fat_binary_find_ptx(ImageSpan span, ImagePtx *ptx, Diagnostic *diagnostic);
+/* Empty if there is none. */
+ImagePtx fat_binary_find_cubin(ImageSpan span);
 CUresult cubin_find_ptx(ImageSpan span, ImagePtx *ptx, Diagnostic *diagnostic);
 /* True also for one that cannot be read. */
 bool cubin_has_code(ImageSpan span);

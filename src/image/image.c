@@ -138,6 +138,8 @@ static CUresult open_part(ImageSpan span, ImageKind kind, Image *image, Diagnost
     ImagePtx ptx;
     image->kind = kind;
     TRY(formats[kind].find_ptx(span, &ptx, diagnostic));
+    if (kind == IMAGE_KIND_FAT_BINARY && !image->part_count)
+        image->machine_code = fat_binary_find_cubin(span);
     return add_part(image, ptx, diagnostic);
 }
 

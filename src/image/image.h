@@ -41,6 +41,7 @@ typedef struct Image {
     ImageKind kind;
     ImagePtx *parts;
     size_t part_count;
+    ImagePtx machine_code; /* a cubin from beside the first part, stored in the same way; empty if there is none */
 } Image;
 
 /* Of several targets, takes the highest up to IMAGE_PREFERRED_TARGET, else the lowest above; those such as sm_90a come
@@ -55,6 +56,9 @@ bool image_is_one(const void *bytes, size_t size);
 
 /* The text, with a NUL after `length` bytes and none before. The caller frees it. */
 CUresult image_decode(const ImagePtx *ptx, char **text, size_t *length, Diagnostic *diagnostic);
+
+/* How much of NVIDIA's machine code the image has for this kernel; 0 if that cannot be told. */
+size_t image_machine_code_bytes(const Image *image, const char *kernel);
 
 /* Whether a fat binary without PTX has no code of any other kind either, like the one that nvcc's link step adds. */
 bool image_is_without_code(const void *fat_binary, size_t size);

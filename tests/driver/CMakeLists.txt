@@ -49,6 +49,15 @@ if(CUPRITE_NVCC)
     cuprite_build_fixture(driver_runtime_features)
     test_on_two_devices(runtime ${CMAKE_CURRENT_BINARY_DIR}/runtime_features)
     set_tests_properties(driver/cpu/runtime driver/simulated/runtime PROPERTIES FIXTURES_REQUIRED driver_runtime_features)
+
+    cuprite_nvcc(machine_code_only without_ptx.cu -gencode arch=compute_86,code=sm_86)
+    cuprite_nvcc(placeholders without_ptx.cu -gencode arch=compute_86,code=sm_86 -gencode arch=compute_75,code=compute_75)
+    add_custom_target(driver_without_ptx DEPENDS machine_code_only placeholders)
+    cuprite_build_fixture(driver_without_ptx)
+    add_test(NAME driver/without_ptx COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/without_ptx_test.py
+                                             ./machine_code_only ./placeholders)
+    set_tests_properties(driver/without_ptx PROPERTIES FIXTURES_REQUIRED driver_without_ptx
+                                                       ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/lib)
 else()
     cuprite_skipped_test(driver/runtime "${CUPRITE_NO_NVCC}")
 endif()

@@ -61,6 +61,12 @@ class Nvml(unittest.TestCase):
         self.assertEqual(after.total, gpu.created("cuDeviceTotalMem_v2", 0))
         self.assertEqual((before.free - after.free, after.used - before.used), (1 << 24, 1 << 24))
 
+    def test_lists_the_caller_where_it_has_a_context(self) -> None:
+        gpu.start()
+        used, unused = (nvml.nvmlDeviceGetComputeRunningProcesses(device) for device in self.devices)
+        self.assertEqual([(process.pid, process.usedGpuMemory) for process in used], [(os.getpid(), None)])
+        self.assertEqual(unused, [])
+
     def test_readings_come_from_amdgpu_or_not_at_all(self) -> None:
         shutil.rmtree(SYSFS, ignore_errors=True)
         for name, text in READINGS.items():

@@ -64,7 +64,7 @@ static CUresult read_request(char **arguments, Request *request, Diagnostic *dia
 
 static CUresult write_file(const char *path, const void *bytes, size_t size, Diagnostic *diagnostic)
 {
-    FILE *file = fopen(path, "wb");
+    FILE *file = os_file_open(path, "wb");
     bool written = file && fwrite(bytes, 1, size, file) == size;
     if (!file || fclose(file) != 0 || !written)
         return diagnose(diagnostic, CUDA_ERROR_OPERATING_SYSTEM, "cannot write %s: %s", path, strerror(errno));

@@ -103,13 +103,21 @@ CUresult api_cuLibraryUnload(CUlibrary handle)
     return CUDA_SUCCESS;
 }
 
+/* A framework is hundreds of libraries, which all have the same to say if it was built without PTX. */
+static bool is_news(const char *message)
+{
+    static _Atomic uint64_t last;
+    uint64_t hash = hash_short(message, strlen(message));
+    return atomic_exchange(&last, hash) != hash;
+}
+
 /* A library without usable code says so once, however many of its kernels are asked for. */
 static CUresult prepared_library(CUlibrary handle, Library **library)
 {
     Diagnostic diagnostic;
     REQUIRE_OR(*library = handle_find(HANDLE_LIBRARY, handle), CUDA_ERROR_INVALID_HANDLE);
     CUresult result = program_prepare((*library)->program, &diagnostic);
-    if (result != CUDA_SUCCESS && !atomic_exchange(&(*library)->has_reported_failure, true))
+    if (result != CUDA_SUCCESS && !atomic_exchange(&(*library)->has_reported_failure, true) && is_news(diagnostic.text))
         log_message(LOG_ERROR, "%s", diagnostic.text);
     return result;
 }

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/locked.h"
+#include "base/os.h"
 #include "cuprite.h"
 #include "libs/nvml/device.h"
 
@@ -267,6 +268,45 @@ NVML_EXPORT nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMem
     NVML_TRY(nvmlDeviceGetMemoryInfo(device, &plain));
     *memory = (nvmlMemory_v2_t){memory->version, plain.total, 0, plain.free, plain.used};
     return NVML_SUCCESS;
+}
+
+/* Only the caller can be seen, as in a container, and not its share of the memory, as on Windows. A refusal would turn
+ * PyTorch's error for want of memory into a failed assertion. */
+static nvmlReturn_t list_processes(nvmlDevice_t device, unsigned *count, void *processes, size_t process_size)
+{
+    unsigned flags;
+    int is_active;
+    NVML_TRY(device_enter(device, count));
+    NVML_TRY(from_driver(cuDevicePrimaryCtxGetState(device->ordinal, &flags, &is_active)));
+    unsigned capacity = *count;
+    *count = is_active ? 1 : 0;
+    if (!is_active)
+        return NVML_SUCCESS;
+    if (!capacity)
+        return NVML_ERROR_INSUFFICIENT_SIZE;
+    NVML_REQUIRE(processes);
+    nvmlProcessInfo_t caller = {os_process_id(), NVML_VALUE_NOT_AVAILABLE, NVML_VALUE_NOT_AVAILABLE,
+                                NVML_VALUE_NOT_AVAILABLE};
+    memcpy(processes, &caller, process_size);
+    return NVML_SUCCESS;
+}
+
+NVML_EXPORT nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned *count,
+                                                              nvmlProcessInfo_v1_t *processes)
+{
+    return list_processes(device, count, processes, sizeof *processes);
+}
+
+NVML_EXPORT nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned *count,
+                                                                 nvmlProcessInfo_t *processes)
+{
+    return list_processes(device, count, processes, sizeof *processes);
+}
+
+NVML_EXPORT nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned *count,
+                                                                 nvmlProcessInfo_t *processes)
+{
+    return nvmlDeviceGetComputeRunningProcesses_v2(device, count, processes);
 }
 
 #define FIRST_REVISION(name) NVML_EXPORT __typeof__(name##_v2) name __attribute__((alias(#name "_v2")));
