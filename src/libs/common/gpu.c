@@ -41,6 +41,7 @@ CUresult gpu_open(Gpu *gpu)
 {
     TRY(find_context(gpu));
     TRY(cuprite_device_target(gpu->device, &gpu->backend, &gpu->target));
+    gpu->is_amd = strcmp(gpu->backend, "hip") == 0;
     gpu->has_matrix_units = has_matrix_units(gpu->target);
     TRY(cuDeviceGetAttribute(&gpu->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->device));
     CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
@@ -66,7 +67,7 @@ CUresult gpu_choose_path(const Gpu *gpu, const Counterpart *counterpart, bool *f
         return log_failure(CUDA_ERROR_INVALID_VALUE, "%s", reason.text);
     if (own)
         diagnose(&reason, CUDA_SUCCESS, "%s asks for them", counterpart->setting);
-    else if (strcmp(gpu->backend, "hip") != 0)
+    else if (!gpu->is_amd)
         diagnose(&reason, CUDA_SUCCESS, "the back end is %s", gpu->backend);
     else
         *forwards = counterpart->find(gpu->target, &reason) == CUDA_SUCCESS;

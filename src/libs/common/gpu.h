@@ -10,6 +10,7 @@ typedef struct Gpu {
     const char *backend;
     const char *target;
     int multiprocessors;
+    bool is_amd;
     bool has_matrix_units;
     CUmemoryPool pool; /* for scratch memory */
 } Gpu;

@@ -3,6 +3,10 @@
 
 #include "base/locked.h"
 
+enum {
+    DEFAULT_SHARED_BYTES = 48 << 10 /* a kernel must ask for more */
+};
+
 static CUresult find(Kernel *kernel)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -17,7 +21,20 @@ static CUresult find(Kernel *kernel)
     return CUDA_SUCCESS;
 }
 
+static CUresult allow_shared(CUkernel kernel, unsigned bytes)
+{
+    CUdevice device;
+    TRY(cuCtxGetDevice(&device));
+    return cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes, kernel, device);
+}
+
 CUresult kernel_launch(Kernel *kernel, int64_t blocks, CUstream stream, const void *parameter)
+{
+    return kernel_launch_sharing(kernel, blocks, 0, stream, parameter);
+}
+
+CUresult kernel_launch_sharing(Kernel *kernel, int64_t blocks, unsigned shared_bytes, CUstream stream,
+                               const void *parameter)
 {
     if (blocks == 0)
         return CUDA_SUCCESS;
@@ -26,5 +43,8 @@ CUresult kernel_launch(Kernel *kernel, int64_t blocks, CUstream stream, const vo
     if (!kernel->found)
         TRY(find(kernel));
     CUkernel found = kernel->found;
-    return cuLaunchKernel((CUfunction)found, blocks, 1, 1, kernel->threads, 1, 1, 0, stream, (void **)&parameter, NULL);
+    if (shared_bytes > DEFAULT_SHARED_BYTES)
+        TRY(allow_shared(found, shared_bytes));
+    return cuLaunchKernel((CUfunction)found, blocks, 1, 1, kernel->threads, 1, 1, shared_bytes, stream,
+                          (void **)&parameter, NULL);
 }

@@ -27,6 +27,9 @@ typedef struct Kernel {
 /* A kernel has one parameter, and a grid and blocks of one dimension. No blocks launch nothing, and more than a grid
  * holds give CUDA_ERROR_NOT_SUPPORTED. */
 CUresult kernel_launch(Kernel *kernel, int64_t blocks, CUstream stream, const void *parameter);
+/* The same, with dynamic shared memory. */
+CUresult kernel_launch_sharing(Kernel *kernel, int64_t blocks, unsigned shared_bytes, CUstream stream,
+                               const void *parameter);
 
 static inline int64_t divide_up(int64_t count, int64_t size)
 {

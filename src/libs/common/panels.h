@@ -17,20 +17,22 @@ template <int BYTES> DEVICE void *tile_memory()
     return &memory;
 }
 
-/* A step is SLICES slices. `load(buffer, slice)` reads a slice from shared memory while `multiply` still works on
- * the one before. The loop has no branch but the rare one to `mend`, which follows the barrier so that no compiler
- * can sink a fetch past it; fetching past the end gives zeros. */
+/* A step is SLICES slices. `load(buffer, slice)` reads a slice from shared memory while `multiply` still works on the
+ * one before, if there are several. The loop has no branch but the rare one to `mend`, which follows the barrier so
+ * that no compiler can sink a fetch past it; fetching past the end gives zeros. */
 template <int DEPTH, int SLICES, typename A, typename B, typename Load, typename Multiply>
 DEVICE void run_steps(int64_t depth, A &a, B &b, Load load, Multiply multiply)
 {
-    auto within = [](int64_t left) INLINED { return (int)most<int64_t>(least<int64_t>(left, DEPTH), 0); };
-    auto advance = [&](int buffer, int64_t left) INLINED {
+    /* `left` counts the whole steps that are still to come. */
+    int steps = (uint64_t)depth / DEPTH, rest = (uint64_t)depth % DEPTH;
+    auto within = [&](int left) INLINED { return left > 0 ? DEPTH : left == 0 ? rest : 0; };
+    auto advance = [&](int buffer, int left) INLINED {
         a.commit(buffer);
         b.commit(buffer);
-        a.fetch(within(left - DEPTH));
-        b.fetch(within(left - DEPTH));
+        a.fetch(within(left - 1));
+        b.fetch(within(left - 1));
     };
-    auto publish = [&](int buffer, int64_t left) INLINED {
+    auto publish = [&](int buffer, int left) INLINED {
         __syncthreads();
         if (__builtin_expect(a.is_ragged(within(left)) || b.is_ragged(within(left)), false)) {
             a.mend(buffer, within(left));
@@ -38,25 +40,33 @@ DEVICE void run_steps(int64_t depth, A &a, B &b, Load load, Multiply multiply)
             __syncthreads();
         }
     };
-    a.fetch(within(depth));
-    b.fetch(within(depth));
-    advance(0, depth);
-    publish(0, depth);
-    auto current = load(0, 0);
+    a.fetch(within(steps));
+    b.fetch(within(steps));
+    advance(0, steps);
+    publish(0, steps);
     int buffer = 0;
-    for (int64_t left = depth - DEPTH; left > -DEPTH; left -= DEPTH) {
-        UNROLLED for (int slice = 1; slice <= SLICES; slice++)
-        {
-            if (slice == SLICES)
-                publish(buffer ^= 1, left);
-            auto next = load(buffer, slice % SLICES);
-            if (slice == 1)
-                advance(buffer ^ 1, left);
-            multiply(current);
-            current = next;
+    if constexpr (SLICES == 1) {
+        for (int left = steps - 1; left >= -(rest > 0); left--) {
+            advance(buffer ^ 1, left);
+            multiply(load(buffer, 0));
+            publish(buffer ^= 1, left);
         }
+    } else {
+        auto current = load(0, 0);
+        for (int left = steps - 1; left >= -(rest > 0); left--) {
+            UNROLLED for (int slice = 1; slice <= SLICES; slice++)
+            {
+                if (slice == SLICES)
+                    publish(buffer ^= 1, left);
+                auto next = load(buffer, slice % SLICES);
+                if (slice == 1)
+                    advance(buffer ^ 1, left);
+                multiply(current);
+                current = next;
+            }
+        }
+        __syncthreads();
     }
-    __syncthreads();
 }
 
 /* A thread's share of a panel, in chunks of WIDTH neighbours. In memory the panel is lines that run along the depth

@@ -39,7 +39,8 @@ template <typename T> DEVICE T value_of(const Scalar &scalar)
     if (scalar.pointer) {
         bool is_real = scalar.type != CUDA_C_32F && scalar.type != CUDA_C_64F;
         T stored = is_real ? number<T>(load<Real<T>>(scalar.pointer, scalar.type, 0)) : *global<T>(scalar.pointer);
-        value = scalar.gate && !is_zero(stored) ? value : stored;
+        if (!scalar.gate || is_zero(stored))
+            value = stored;
     }
     return scalar.conjugate ? conjugate(value) : value;
 }
@@ -120,12 +121,5 @@ template <typename T> struct View {
             value = number<T>(real(value));
         if (stores(offset))
             store(data, matrix.type, curved_index(row, column), value);
-    }
-
-    /* The element becomes term + beta element. */
-    DEVICE void update(int64_t row, int64_t column, T term, T beta) const
-    {
-        if (stores(diagonal(row, column)))
-            set(row, column, is_zero(beta) ? term : term + scaled(beta, (*this)(row, column)));
     }
 };

@@ -41,17 +41,50 @@ typedef struct Scalar {
     bool gate; /* the value given here, unless the one in memory is zero: then zero */
 } Scalar;
 
-/* C = alpha A B' + beta C, where A is rows by depth and B is columns by depth. What a zero multiplies is not read. */
+typedef enum Activation {
+    ACTIVATION_NONE,
+    ACTIVATION_RELU,
+    ACTIVATION_GELU
+} Activation;
+
+/* What cuBLASLt adds to a product. A part without data is left out. */
+typedef struct Epilogue {
+    const float *input_scales[2]; /* further factors of alpha */
+    Matrix bias;
+    Matrix unactivated; /* gets the result as it is before the activation */
+    Activation activation;
+} Epilogue;
+
+/* n / value is n multiplier >> shift. */
+typedef struct Divisor {
+    uint32_t value, multiplier, shift;
+} Divisor;
+
+/* Blocks go through the tiles of C in bands of rows, so that those which run together share panels in the cache. */
+typedef struct Tiles {
+    Divisor band, across, bands;
+} Tiles;
+
+/* C = alpha A B' + beta addend, where A is rows by depth and B is columns by depth. What a zero multiplies is not read.
+ */
 typedef struct Product {
-    Matrix a, b, c;
-    Scalar alpha, beta;
+    /* launch_product fills in these three. */
+    Tiles tiles;
+    bool writes_columns; /* C and the addend are whole columns of one type, which share a bias */
+    bool is_bare;        /* C is aligned fours of the type of A, and gets only alpha, from the host, times the sums */
+
     int64_t rows, columns, depth;
+    Scalar alpha, beta;
+    Matrix a, b, c;
+    Matrix addend; /* C, if it has no data */
+    Epilogue epilogue;
 } Product;
 
 enum {
     TRIANGLE_SIZE = 32, /* also the columns of B for each block */
     THIN_ROWS = 8,      /* rows of a matrix-vector product for each block */
-    BLOCK_THREADS = 256
+    BLOCK_THREADS = 256,
+    LONGEST_COPIED_STRIDE = 1 << 22 /* within a panel, offsets then have 32 bits */
 };
 
 /* B = A B, or B = A \ B, for a triangle of up to TRIANGLE_SIZE. Nothing happens if `gate` is zero. */

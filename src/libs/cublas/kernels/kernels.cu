@@ -1,4 +1,5 @@
 /* The module of cuBLAS's kernels. clang turns it into PTX without the CUDA toolkit. */
+#include "copying_product.h"
 #include "elements.h"
 #include "factor.h"
 #include "product.h"
@@ -11,5 +12,5 @@
     {                                                                                                          \
         __VA_ARGS__(arguments);                                                                                \
     }
-#define TILED(name, rows, columns, threads, blocks, ...) KERNEL(name, threads, blocks, Product, __VA_ARGS__)
+#define TILED(name, rows, columns, threads, blocks, shared, ...) KERNEL(name, threads, blocks, Product, __VA_ARGS__)
 #include "kernels.def"

@@ -76,9 +76,11 @@ template <int ROWS, int COLUMNS, bool A_DEEP, bool B_DEEP, typename Element, int
 DEVICE void matrix_product(const Product &job)
 {
     constexpr int THREAD_COUNT = 32 * WARPS_DOWN * WARPS_ACROSS;
-    typedef PlainPanel<uint16_t, ROWS, DEPTH, A_DEEP, 8, THREAD_COUNT> A;
-    typedef PlainPanel<uint16_t, COLUMNS, DEPTH, B_DEEP, 8, THREAD_COUNT> B;
-    Tile<float, ROWS, COLUMNS, THREAD_COUNT> tile(job);
+    constexpr int WIDTH = sizeof(Fragment) / sizeof(Element);
+    typedef __type_pack_element<sizeof(Element) == 1, uint16_t, uint8_t> Bits;
+    typedef PlainPanel<Bits, ROWS, DEPTH, A_DEEP, WIDTH, THREAD_COUNT> A;
+    typedef PlainPanel<Bits, COLUMNS, DEPTH, B_DEEP, WIDTH, THREAD_COUNT> B;
+    Tile<MatrixSum<Element>, ROWS, COLUMNS, THREAD_COUNT> tile(job);
     multiply_on_matrix_units<Element, WARPS_DOWN, WARPS_ACROSS>(
         tile, panel_of<A>(job.a, tile.batch, tile.row, job.rows),
         panel_of<B>(job.b, tile.batch, tile.column, job.columns));
@@ -108,6 +110,5 @@ template <typename T> DEVICE void thin_product(const Product &job)
         return;
     for (int other = 1; other < SHARES; other++)
         sum = sum + sums[other][i];
-    T term = tile.depth ? scaled(value_of<T>(job.alpha), sum) : sum;
-    View<T>(job.c, tile.batch).update(row, 0, term, value_of<T>(job.beta));
+    Output<T>(job, tile.batch, tile.depth).write(row, 0, sum);
 }

@@ -1,8 +1,16 @@
 /* A block's tile of a Product, and the panels that it reads. */
 #pragma once
 
-#include "access.h"
 #include "libs/common/panels.h"
+#include "output.h"
+
+/* Divides the number, which is below 2^31. */
+DEVICE unsigned take_remainder(unsigned &number, const Divisor &divisor)
+{
+    unsigned whole = number;
+    number = (uint64_t)whole * divisor.multiplier >> divisor.shift;
+    return whole - number * divisor.value;
+}
 
 template <typename T, int ROWS, int COLUMNS, int THREAD_COUNT = BLOCK_THREADS> struct Tile {
     static constexpr int COLUMN_STEP = THREAD_COUNT / (ROWS / 4);
@@ -11,45 +19,13 @@ template <typename T, int ROWS, int COLUMNS, int THREAD_COUNT = BLOCK_THREADS> s
     unsigned batch;
     int64_t row, column, depth;
 
-    DEVICE Tile(const Product &job) : job(job)
+    DEVICE Tile(const Product &job) : job(job), batch(BLOCK), depth(job.depth)
     {
-        unsigned down = (job.rows + ROWS - 1) / ROWS, across = (job.columns + COLUMNS - 1) / COLUMNS;
-        batch = BLOCK / down / across;
-        row = (int64_t)(BLOCK % down) * ROWS;
-        column = (int64_t)(BLOCK / down % across) * COLUMNS;
-        depth = is_zero(value_of<T>(job.alpha)) ? 0 : job.depth;
-    }
-
-    /* Writes four neighbours in every few columns, each in one access. False if they do not lie so. */
-    template <typename Element>
-    DEVICE bool update_at_once(const View<T> &c, int64_t i, int64_t j, const T *sums, int count, T alpha, T beta) const
-    {
-        typedef Pack<Element, 4> Four;
-        Element *address = global<Element>(c.data) + c.index(i, j);
-        if (((uintptr_t)address | job.c.column_stride * sizeof(Element)) % sizeof(Four))
-            return false;
-        for (; count > 0; count--, address += COLUMN_STEP * job.c.column_stride, sums += COLUMN_STEP * (ROWS + 4)) {
-            Pack<T, 4> terms = *(const Pack<T, 4> *)sums;
-            Four values = beta == 0 ? Four{} : *(Four *)address;
-            UNROLLED for (int e = 0; e < 4; e++) values.items[e] =
-                (Element)(alpha * terms.items[e] + beta * (float)values.items[e]);
-            *(Four *)address = values;
-        }
-        return true;
-    }
-
-    DEVICE void update(const View<T> &c, int64_t i, int64_t j, const T *sums, int count, T alpha, T beta) const
-    {
-        if constexpr (__is_same(T, float)) {
-            if (!job.c.structured && job.c.row_stride == 1 && i + 4 <= job.rows &&
-                (job.c.type == CUDA_R_32F   ? update_at_once<float>(c, i, j, sums, count, alpha, beta)
-                 : job.c.type == CUDA_R_16F ? update_at_once<Half>(c, i, j, sums, count, alpha, beta)
-                                            : update_at_once<Brain>(c, i, j, sums, count, alpha, beta)))
-                return;
-        }
-        for (int step = 0; step < count * COLUMN_STEP; step += COLUMN_STEP)
-            for (int e = 0; e < 4 && i + e < job.rows; e++)
-                c.update(i + e, j + step, scaled(alpha, sums[step * (ROWS + 4) + e]), beta);
+        unsigned in_band = take_remainder(batch, job.tiles.band);
+        column = (uint64_t)take_remainder(batch, job.tiles.across) * COLUMNS;
+        row = (uint64_t)(take_remainder(batch, job.tiles.bands) * job.tiles.band.value + in_band) * ROWS;
+        if (__builtin_expect(job.alpha.pointer != nullptr, false) && is_zero(value_of<T>(job.alpha)))
+            depth = 0;
     }
 
     /* The sums pass through shared memory, WIDTH columns at a time, so that one rolled loop writes C in order.
@@ -57,14 +33,14 @@ template <typename T, int ROWS, int COLUMNS, int THREAD_COUNT = BLOCK_THREADS> s
     template <int WIDTH, typename Stage> DEVICE void finish(void *memory, Stage stage) const
     {
         auto *columns = (T(*)[ROWS + 4]) memory;
-        View<T> c(job.c, batch);
-        T alpha = depth ? value_of<T>(job.alpha) : number<T>(0), beta = value_of<T>(job.beta);
+        Output<T> output(job, batch, depth);
         int i = THREAD % (ROWS / 4) * 4, j = THREAD / (ROWS / 4), width = least<int64_t>(COLUMNS, job.columns - column);
         for (int first = 0; first < width; first += WIDTH) {
             stage(first, columns);
             __syncthreads();
             int count = (least(WIDTH, width - first) - j + COLUMN_STEP - 1) / COLUMN_STEP;
-            update(c, row + i, column + first + j, &columns[j][i], count, alpha, beta);
+            output.template write<COLUMN_STEP, COLUMN_STEP *(ROWS + 4)>(row + i, column + first + j, &columns[j][i],
+                                                                        count);
             __syncthreads();
         }
     }

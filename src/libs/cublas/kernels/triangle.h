@@ -22,7 +22,7 @@ template <typename T> DEVICE void triangle(const Triangle &job)
         for (int j = 0; j < i; j++)
             sum = sum + lower[j][i] * x[j][THREAD];
         T result = job.solves ? (given - sum) / lower[i][i] : sum + lower[i][i] * given;
-        x[i][THREAD] = job.solves ? result : given;
+        x[i][THREAD] = job.solves ? T(result) : T(given);
         b.set_plain(place(i), column, result);
     }
 }
