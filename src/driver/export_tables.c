@@ -1,4 +1,4 @@
-/* The undocumented tables of functions without which cudart 11.8 to 13.0 does not start. Their identifiers, slots and
+/* The undocumented tables of functions without which cudart 11.8 to 13.5 does not start. Their identifiers, slots and
  * the constants of the handshake are facts that ZLUDA found and published in its dark_api crate (Apache-2.0 or MIT). */
 #include <stdio.h>
 
@@ -90,6 +90,9 @@ static uint32_t is_special_process(void)
 
 static const Slot context_kind_table[] = {SIZE_SLOT(4), unknown_slot, is_special_context, is_special_process};
 
+/* For profilers. The latest cudart does not start without it. */
+static const Slot tool_context_table[] = {SIZE_SLOT(93), [1 ... 92] = unknown_slot};
+
 /* The handshake. cudart asks three times: two answers are fixed, and the third is an HMAC of the process's state. */
 
 static CUresult answer_handshake(uint32_t version, uint64_t seconds, uint8_t answer[MD2_BYTES]);
@@ -148,6 +151,7 @@ CUresult api_cuGetExportTable(const void **table, const CUuuid *id)
         {"6bd5fb6c5bf4e74a8987d93912fd9df9", runtime_table},      {"a094798c2e742e7493f20800200c0a66", hook_table},
         {"42d85a8123f6cb478298f6e78a3aecdc", tool_thread_table},  {"c693336e1121df11a8c368f355d89593", storage_table},
         {"263e88607cd2614392f6bbd5006dfa7e", context_kind_table}, {"d4082055bde6704b8d34ba123c66e1f2", handshake_table},
+        {"21318c60971432488ca641ff7324c8f2", tool_context_table},
     };
     REQUIRE(table && id);
     char text[2 * sizeof id->bytes + 1];

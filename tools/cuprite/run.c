@@ -44,6 +44,14 @@ static bool offer_toolchain(const char *libraries)
     return prepend("PATH", path);
 }
 
+/* JAX looks for NVIDIA's device files, and wants versions of the libraries that we replace and of NVIDIA's profiler. */
+static bool prepare_for_jax(const char *libraries)
+{
+    char path[2 * OS_PATH_BYTES];
+    snprintf(path, sizeof path, "%s/" TOOLCHAIN_FOLDER "/python", libraries);
+    return prepend("PYTHONPATH", path) && setenv("JAX_SKIP_CUDA_CONSTRAINTS_CHECK", "1", false) == 0;
+}
+
 static int prepare_environment(void)
 {
     char program[OS_PATH_BYTES], wanted[2 * OS_PATH_BYTES], path[OS_PATH_BYTES];
@@ -59,7 +67,7 @@ static int prepare_environment(void)
     bool done = prepend("LD_AUDIT", path);
     /* For applications that look for the driver's file themselves. */
     *strrchr(path, '/') = '\0';
-    if (!done || !prepend("LD_LIBRARY_PATH", path) || !offer_toolchain(path))
+    if (!done || !prepend("LD_LIBRARY_PATH", path) || !offer_toolchain(path) || !prepare_for_jax(path))
         return command_error(LAUNCHER_FAILED, "out of memory");
     return COMMAND_SUCCEEDED;
 }

@@ -9,6 +9,10 @@ cuprite_other_names(ptxas ${folder} nvlink)
 install(TARGETS ptxas DESTINATION ${folder})
 add_dependencies(cuprite ptxas)
 
+set(plugins ${folder}/python/jax_plugins)
+configure_file(jax_plugin.py ${PROJECT_BINARY_DIR}/${plugins}/cuprite.py COPYONLY)
+install(FILES ${PROJECT_BINARY_DIR}/${plugins}/cuprite.py DESTINATION ${plugins})
+
 # cuprite_wrapper(NAME SOURCE VERSION) wraps NVIDIA's libNAME.so.VERSION. The file has only the major version.
 function(cuprite_wrapper name source version)
     string(REGEX MATCH "^[0-9]+" major ${version})
