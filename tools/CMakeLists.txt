@@ -10,7 +10,7 @@ set(toolchain_folder cuprite)
 set(original_prefix cuprite-original-)
 add_compile_definitions(TOOLCHAIN_FOLDER="${toolchain_folder}" ORIGINAL_PREFIX="${original_prefix}")
 
-add_library(cuprite-redirect MODULE cuprite-redirect/redirect.c)
+add_library(cuprite-redirect MODULE cuprite-redirect/redirect.c cuprite-redirect/programs.c)
 target_link_libraries(cuprite-redirect PRIVATE cuprite_base)
 set_target_properties(cuprite-redirect PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 install(TARGETS cuprite-redirect LIBRARY DESTINATION lib)

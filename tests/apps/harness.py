@@ -31,12 +31,21 @@ PACKAGES = {
     "ollama": Package(["ollama=0.17.0=cuda*"], "13.0"),
     # Numba's CUDA target does not load with NumPy 2.5.
     "jit": Package(
-        ["python=3.12", "pip"], "13.0", ("cupy-cuda13x==14.2.0", "numba-cuda[cu13]==0.30.*", "jax[cuda13]==0.11.2", "numpy<2.5")
+        ["python=3.12", "pip"],
+        "13.0",
+        ("cupy-cuda13x==14.2.0", "numba-cuda[cu13]==0.30.*", "jax[cuda13]==0.11.2", "numpy<2.5"),
     ),
     "torch": Package(
         ["pytorch=2.10.0=cuda129*", "pip"],
         "12.9",
-        ("torchvision==0.25.0", "timm==1.0.24", "transformers==5.2.0", "diffusers==0.37.0", "peft==0.18.1", "expecttest==0.3.0"),
+        (
+            "torchvision==0.25.0",
+            "timm==1.0.24",
+            "transformers==5.2.0",
+            "diffusers==0.37.0",
+            "peft==0.18.1",
+            "expecttest==0.3.0",
+        ),
     ),
 }
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -97,6 +97,10 @@ class Wrappers(InFolder):
         for path in (library, library.resolve()):
             self.assertEqual(run([CLIENT, "compile"], LD_PRELOAD=str(path)).stdout, "42\n")
 
+    def test_nvidias_ptxas_gives_way_even_if_it_is_run_by_path(self) -> None:
+        for name in ("ptxas", "nvlink"):
+            self.assertIn("Cuprite", run([Path(os.environ["CUPRITE_TEST_NVCC"]).with_name(name), "--version"]).stdout)
+
     def test_nvcc_keeps_its_own_ptxas(self) -> None:
         cubin = self.folder / "out.cubin"
         run([os.environ["CUPRITE_TEST_NVCC"], "-cubin", "-arch=sm_86", self.file("in.ptx", CALLEE), "-o", cubin])

@@ -1,5 +1,5 @@
-/* Launches each kernel and prints the result. It is built with machine code alone, and with PTX for a target that leaves
- * the work out. */
+/* Launches each kernel and prints the result. It is built with machine code alone, and with PTX for a target that
+ * leaves the work out. */
 #include <cstdio>
 #include <initializer_list>
 

@@ -14,6 +14,8 @@ SYSFS = Path(os.environ["PCI_DEVICES"])
 READINGS = {
     "vendor": "0x1002",
     "device": "0x744c",
+    "current_link_speed": "16.0 GT/s PCIe",
+    "current_link_width": "8",
     "gpu_busy_percent": "87",
     "mem_busy_percent": "12",
     "hwmon/hwmon3/temp1_input": "61000",
@@ -80,6 +82,8 @@ class Nvml(unittest.TestCase):
             (lambda device: nvml.nvmlDeviceGetTemperatureV(device, nvml.NVML_TEMPERATURE_GPU), 61),
             (lambda device: nvml.nvmlDeviceGetClockInfo(device, nvml.NVML_CLOCK_SM), 2498),
             (lambda device: nvml.nvmlDeviceGetClockInfo(device, nvml.NVML_CLOCK_MEM), 1249),
+            (nvml.nvmlDeviceGetCurrPcieLinkGeneration, 4),
+            (nvml.nvmlDeviceGetCurrPcieLinkWidth, 8),
             (nvml.nvmlDeviceGetPowerUsage, 215000),
             (nvml.nvmlDeviceGetEnforcedPowerLimit, 303000),
         ]:

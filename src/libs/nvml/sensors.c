@@ -95,6 +95,26 @@ NVML_EXPORT nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockTy
     return give(device, clock == NVML_CLOCK_MEM ? MONITOR "freq2_input" : MONITOR "freq1_input", 1000000, megahertz);
 }
 
+NVML_EXPORT nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned *lanes)
+{
+    return give(device, "current_link_width", 1, lanes);
+}
+
+NVML_EXPORT nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned *generation)
+{
+    static const unsigned speeds[] = {2, 5, 8, 16, 32, 64}; /* in whole GT/s */
+    unsigned speed;
+    NVML_TRY(device_enter(device, generation));
+    NVML_TRY(give(device, "current_link_speed", 1, &speed));
+    for (unsigned i = 0; i < COUNT_OF(speeds); i++) {
+        if (speeds[i] == speed) {
+            *generation = i + 1;
+            return NVML_SUCCESS;
+        }
+    }
+    return NVML_ERROR_NOT_SUPPORTED;
+}
+
 /* What frameworks and monitors link to or ask for, and an AMD GPU has no answer to. */
 #define UNSUPPORTED(name)                              \
     NVML_EXPORT nvmlReturn_t nvmlDeviceGet##name(void) \
@@ -106,8 +126,6 @@ UNSUPPORTED(Architecture)
 UNSUPPORTED(Brand)
 UNSUPPORTED(ComputeMode)
 UNSUPPORTED(CpuAffinity)
-UNSUPPORTED(CurrPcieLinkGeneration)
-UNSUPPORTED(CurrPcieLinkWidth)
 UNSUPPORTED(DecoderUtilization)
 UNSUPPORTED(EncoderUtilization)
 UNSUPPORTED(FanSpeed)

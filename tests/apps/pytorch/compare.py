@@ -31,7 +31,9 @@ def with_gradients(function: Callable[..., Any], *arguments: Any, **keywords: An
         return list(results)
     # Eighths are exact in every precision.
     generator = torch.Generator().manual_seed(0)
-    weights = [(torch.randint(1, 9, out.shape, generator=generator) / 8).to(out.dtype).to(out.device) for out in outputs]
+    weights = [
+        (torch.randint(1, 9, out.shape, generator=generator) / 8).to(out.dtype).to(out.device) for out in outputs
+    ]
     return [*results, *torch.autograd.grad(outputs, inputs, weights, allow_unused=True)]
 
 

@@ -87,7 +87,9 @@ class StableDiffusion(unittest.TestCase):
         def loss(unet: Any, latents: Any, noise: Any, step: Any, text: Any) -> Any:
             return F.mse_loss(unet(pipeline.scheduler.add_noise(latents, noise, step), step, text).sample, noise)
 
-        check_training(pipeline.unet, loss, *torch.randn(2, 1, 4, 16, 16), torch.tensor([500]), text, tolerance=TOLERANCE)
+        check_training(
+            pipeline.unet, loss, *torch.randn(2, 1, 4, 16, 16), torch.tensor([500]), text, tolerance=TOLERANCE
+        )
 
     def test_the_memory_comes_back(self) -> None:
         def free_after_use() -> int:

@@ -74,7 +74,9 @@ class Attention(Seeded):
                 return F.scaled_dot_product_attention(query, key, value, is_causal=causal)
 
         with self.subTest(precision=precision, head=head, causal=causal):
-            check(attend, *(random(1, 2, 72, head, precision=precision) for _ in "qkv"), tolerance=TOLERANCES[precision])
+            check(
+                attend, *(random(1, 2, 72, head, precision=precision) for _ in "qkv"), tolerance=TOLERANCES[precision]
+            )
 
     def test_one_call(self) -> None:
         with torch.no_grad():
@@ -150,7 +152,9 @@ class Autocast(Seeded):
                 self.assertEqual(logits.dtype, precision if inputs.is_cuda else torch.float32)
                 return F.cross_entropy(logits, labels)
 
-        check_training(perceptron(), loss, torch.randn(16, 24), torch.randint(8, (16,)), tolerance=TOLERANCES[precision])
+        check_training(
+            perceptron(), loss, torch.randn(16, 24), torch.randint(8, (16,)), tolerance=TOLERANCES[precision]
+        )
 
     def test_f16(self) -> None:
         self.check_precision(torch.float16)
@@ -194,7 +198,9 @@ class RunTimeCompilers(Seeded):
         check(torch.abs, random(100, precision=torch.complex64))
 
     def test_an_operator_of_the_users_own(self) -> None:
-        operator = torch.cuda.jiterator._create_jit_fn("template <typename T> T mix(T a, T b) { return a * a - 3 * b; }")
+        operator = torch.cuda.jiterator._create_jit_fn(
+            "template <typename T> T mix(T a, T b) { return a * a - 3 * b; }"
+        )
         first, second = torch.randn(2, 100)
         assert_close(operator(*moved((first, second), "cuda")), first * first - 3 * second, F32)
 

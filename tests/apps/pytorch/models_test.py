@@ -98,7 +98,9 @@ class PPO(unittest.TestCase):
 
     def test_training(self) -> None:
         torch.manual_seed(0)
-        hidden = [layer for size in (self.AXES, self.WIDTH, self.WIDTH) for layer in (nn.Linear(size, self.WIDTH), nn.Tanh())]
+        hidden = [
+            layer for size in (self.AXES, self.WIDTH, self.WIDTH) for layer in (nn.Linear(size, self.WIDTH), nn.Tanh())
+        ]
         policy = nn.Sequential(*hidden, nn.Linear(self.WIDTH, 1 + self.AXES))
         self.assertGreater(len(self.weights(policy)), 2_000_000)
         actual = self.train(policy, "cuda")
