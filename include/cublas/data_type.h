@@ -11,3 +11,9 @@ typedef enum cudaDataType {
     CUDA_R_32I = 10,
     CUDA_R_16BF = 14,
 } cudaDataType;
+
+typedef enum libraryPropertyType {
+    MAJOR_VERSION = 0,
+    MINOR_VERSION = 1,
+    PATCH_LEVEL = 2,
+} libraryPropertyType;

@@ -17,12 +17,6 @@ typedef struct cuDoubleComplex {
     double y;
 } cuDoubleComplex;
 
-typedef enum libraryPropertyType {
-    MAJOR_VERSION = 0,
-    MINOR_VERSION = 1,
-    PATCH_LEVEL = 2,
-} libraryPropertyType;
-
 typedef enum cublasStatus_t {
     CUBLAS_STATUS_SUCCESS = 0,
     CUBLAS_STATUS_NOT_INITIALIZED = 1,
