@@ -202,6 +202,6 @@ template <int ROWS, int COLUMNS, bool FORWARDS, typename Element, int DEPTH>
 DEVICE void matrix_patch_product(const PatchProduct &job)
 {
     PatchTile<Element, ROWS, COLUMNS, FORWARDS> tile(job);
-    multiply_on_matrix_units<Element, 2, 4>(tile, tile.template matrix_panel<uint16_t, DEPTH, 8>(),
-                                            tile.template patch_panel<uint16_t, DEPTH, 8>());
+    multiply_on_matrix_units<Element, ROWS / 32, BLOCK_THREADS / ROWS>(
+        tile, tile.template matrix_panel<uint16_t, DEPTH, 8>(), tile.template patch_panel<uint16_t, DEPTH, 8>());
 }
