@@ -27,7 +27,8 @@ DEVICE uint32_t thread_number()
 }
 
 struct Point {
-    uint32_t at[AXES] = {};
+    /* As an array, it would stay in local memory. */
+    uint32_t __attribute__((ext_vector_type(AXES))) at = 0;
     bool is_short;
 
     DEVICE Point(const Walk &walk, uint32_t number) : is_short(walk.is_short)
