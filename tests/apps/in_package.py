@@ -10,4 +10,4 @@ if __name__ == "__main__":
     # The frameworks keep what they have compiled, too.
     caches = {name: str(BUILD / "test-framework-cache") for name in ("XDG_CACHE_HOME", "TORCHINDUCTOR_CACHE_DIR")}
     models = {"HF_HUB_CACHE": str(TOOLS / "models/hub")}
-    os.execve(command[0], command, environment(os.environ.get("CUPRITE_TEST_ON", "cpu")) | caches | models)
+    os.execve(command[0], tuple(command), environment(os.environ.get("CUPRITE_TEST_ON", "cpu")) | caches | models)

@@ -8,7 +8,7 @@ import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 PRECISIONS = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
-# The error allowed, as a part of the tensor's largest finite value. For f16 and bf16 it is four units in the last place.
+# The error allowed, as a part of the largest finite value. For f16 and bf16 it is four units in the last place.
 TOLERANCES = {torch.float32: 2e-5, torch.float16: 2**-8, torch.bfloat16: 2**-5}
 
 
