@@ -15,3 +15,6 @@ target_link_libraries(bench_launch_time PRIVATE nvcuda)
 # The loader is to choose between Cuprite and NVIDIA's driver.
 set_target_properties(bench_launch_time PROPERTIES SKIP_BUILD_RPATH ON)
 set_source_files_properties(programs/steps.c PROPERTIES COMPILE_OPTIONS -mno-red-zone) # reading the flags pushes them
+
+benchmark_program(index_time)
+target_link_libraries(bench_index_time PRIVATE cuprite_ptx cuprite_image)

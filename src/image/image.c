@@ -75,13 +75,15 @@ static ImageSpan skip_past(ImageSpan text, const char *end)
     return skip(text, MIN(text.size, strlen(end)));
 }
 
+/* Text whose lines end in CR alone is taken for PTX, so that the parser can say what is wrong with it. */
 static bool begins_with_version(ImageSpan text)
 {
+    const char *line_end = text.size && memchr(text.bytes, '\n', text.size - 1) ? "\n" : "\r";
     while (text.size) {
         if (isspace((unsigned char)text.bytes[0]))
             text = skip(text, 1);
         else if (span_starts_with(text, "//") || span_starts_with(text, "#"))
-            text = skip_past(text, "\n");
+            text = skip_past(text, line_end);
         else if (span_starts_with(text, "/*"))
             text = skip_past(skip(text, 2), "*/");
         else

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "ptx/characters.h"
+
 enum {
     MAX_REAL_DIGITS = 1100, /* the exact decimal form of any double has fewer */
     MAX_REAL_EXPONENT = 100000
@@ -22,16 +24,28 @@ static char peek(const Lexer *lexer, const char *at)
     return at < lexer->end ? *at : '\0';
 }
 
-static const char *skip_name(const Lexer *lexer, const char *at)
+/* Names vary in length, so a loop over single characters would mispredict at the end of most. */
+static inline const char *skip_name_and(const Lexer *lexer, const char *at, char also)
 {
-    while (at < lexer->end && is_name_character(*at))
+    while (lexer->end - at >= (ptrdiff_t)sizeof(Characters)) {
+        unsigned count = characters_count_name(characters_at(at), also);
+        at += count;
+        if (count < sizeof(Characters))
+            return at;
+    }
+    while (at < lexer->end && (is_name_character(*at) || *at == also))
         at++;
     return at;
 }
 
-static const char *skip_dotted(const Lexer *lexer, const char *dot)
+static inline const char *skip_name(const Lexer *lexer, const char *at)
 {
-    const char *at = skip_name(lexer, dot + 1);
+    return skip_name_and(lexer, at, '_');
+}
+
+/* Passes over any number of "::name". */
+static const char *skip_scopes(const Lexer *lexer, const char *at)
+{
     while (peek(lexer, at) == ':' && peek(lexer, at + 1) == ':')
         at = skip_name(lexer, at + 2);
     return at;
@@ -57,7 +71,7 @@ static const char *skip_space(Lexer *lexer, const char *at)
         if (*at == ' ' || (*at >= '\t' && *at <= '\r')) {
             lexer->token.line += *at++ == '\n';
         } else if (*at == '/' && peek(lexer, at + 1) == '/') {
-            const char *newline = memchr(at, '\n', lexer->end - at);
+            const char *newline = peek(lexer, at + 2) == '\n' ? at + 2 : memchr(at, '\n', lexer->end - at);
             at = newline ? newline : lexer->end;
         } else if (*at == '/' && peek(lexer, at + 1) == '*') {
             const char *after = skip_block_comment(lexer, at);
@@ -189,8 +203,6 @@ static const char *scan_punctuation(Lexer *lexer, const char *at)
     static const char pairs[][3] = {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||"};
     char next = peek(lexer, at + 1);
     lexer->token.kind = (unsigned char)*at;
-    if (*at == ',' || *at == ';')
-        return at + 1;
     if (*at == '/' && next == '*') {
         lexer->token.kind = TOKEN_INVALID;
         return lexer->end;
@@ -204,7 +216,7 @@ static const char *scan_punctuation(Lexer *lexer, const char *at)
     return at + 1;
 }
 
-static const char *scan(Lexer *lexer, const char *at)
+static __attribute__((noinline)) const char *scan_anything(Lexer *lexer, const char *at)
 {
     if (at == lexer->end) {
         lexer->token.kind = TOKEN_END;
@@ -213,35 +225,65 @@ static const char *scan(Lexer *lexer, const char *at)
     char next = peek(lexer, at + 1);
     if (is_digit(*at) || (*at == '.' && is_digit(next)))
         return scan_number(lexer, at);
-    if (is_name_character(*at) || (*at == '%' && is_name_character(next))) {
+    if (is_name_character(*at)) {
         lexer->token.kind = TOKEN_NAME;
         return skip_name(lexer, at + 1);
     }
     if (*at == '.' && is_name_character(next)) {
         lexer->token.kind = TOKEN_DOTTED;
-        return skip_dotted(lexer, at);
+        return skip_scopes(lexer, skip_name(lexer, at + 1));
     }
     return *at == '"' ? scan_string(lexer, at) : scan_punctuation(lexer, at);
+}
+
+/* Names and marks that stand alone are nearly all of the tokens. */
+static inline const char *scan(Lexer *lexer, const char *at)
+{
+    static const bool stands_alone[256] = {
+        [','] = true, [';'] = true, [':'] = true, ['['] = true, [']'] = true, ['{'] = true, ['}'] = true, ['+'] = true, ['@'] = true,
+    };
+    if (lexer->end - at < 2)
+        return scan_anything(lexer, at);
+    if (stands_alone[(unsigned char)*at]) {
+        lexer->token.kind = (unsigned char)*at;
+        return at + 1;
+    }
+    if (!is_name_character(at[*at == '%']) || is_digit(*at))
+        return scan_anything(lexer, at);
+    lexer->token.kind = TOKEN_NAME;
+    return skip_name(lexer, at + 1);
 }
 
 void lexer_advance(Lexer *lexer)
 {
     Token *token = &lexer->token;
     lexer->previous_end = token->text + token->length;
-    token->text = skip_space(lexer, lexer->previous_end);
-    token->length = scan(lexer, token->text) - token->text;
+    const char *at = lexer->previous_end;
+    if (lexer->end - at > 1)
+        at += *at == ' ';
+    if (at == lexer->end || *at <= ' ' || *at == '/')
+        at = skip_space(lexer, at);
+    token->text = at;
+    token->length = scan(lexer, at) - at;
+}
+
+void lexer_resume(Lexer *lexer, const char *at)
+{
+    lexer->token.text = at;
+    lexer->token.length = 0;
+    lexer_advance(lexer);
 }
 
 void lexer_start(Lexer *lexer, const char *text, size_t size)
 {
-    *lexer = (Lexer){.token = {.line = 1, .text = text}, .end = text + size};
-    lexer_advance(lexer);
+    *lexer = (Lexer){.token.line = 1, .end = text + size};
+    lexer_resume(lexer, text);
 }
 
 void lexer_join_dotted(Lexer *lexer)
 {
     const char *at = lexer->token.text + lexer->token.length;
     while (peek(lexer, at) == '.')
-        at = skip_dotted(lexer, at);
+        at = skip_scopes(lexer, skip_name_and(lexer, at, '.'));
     lexer->token.length = at - lexer->token.text;
 }

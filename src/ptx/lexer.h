@@ -43,17 +43,19 @@ typedef struct Lexer {
 /* Reads the first token. */
 void lexer_start(Lexer *lexer, const char *text, size_t size);
 void lexer_advance(Lexer *lexer);
+/* Reads the token at or after `at`, which is on the current token's line. */
+void lexer_resume(Lexer *lexer, const char *at);
 /* Extends the current token over the dotted words that touch it. */
 void lexer_join_dotted(Lexer *lexer);
 
 static inline bool spells(const char *text, size_t length, const char *word)
 {
-    return strlen(word) == length && memcmp(text, word, length) == 0;
+    return (!length || *text == *word) && strlen(word) == length && memcmp(text, word, length) == 0;
 }
 
 static inline bool token_is(const Token *token, const char *word)
 {
-    return spells(token->text, token->length, word);
+    return token->length == strlen(word) && memcmp(token->text, word, strlen(word)) == 0;
 }
 
 static inline PtxLocation token_location(const Token *token)

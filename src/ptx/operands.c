@@ -80,7 +80,9 @@ static void parse_selector(Parser *parser, PtxOperand *operand)
 
 static void parse_register(Parser *parser, PtxOperand *operand, PtxVariable *variable)
 {
-    *operand = operand_of(PTX_OPERAND_REGISTER);
+    /* Field by field: a copy of a whole new operand would stall on the stores that made it. */
+    memset(operand, 0, sizeof *operand);
+    operand->kind = PTX_OPERAND_REGISTER;
     operand->variable = variable;
     operand->element = parse_element(parser, variable->vector);
     if (parser_at(parser, TOKEN_DOTTED))

@@ -134,8 +134,25 @@ static void reject_non_ascii(Parser *parser)
     parser_fail(parser, location, "PTX must be ASCII, even in comments");
 }
 
+/* Only a line feed ends a comment, so the first one would swallow the rest of such a text. */
+static void reject_carriage_return_lines(Parser *parser)
+{
+    const char *text = parser->module.text;
+    size_t size = parser->module.text_size;
+    if (size < 2 || memchr(text, '\n', size - 1))
+        return;
+    for (const char *at = text; at < text + size - 1; at++) {
+        if (at[0] != '/' || at[1] != '/')
+            continue;
+        if (memchr(at, '\r', text + size - 2 - at))
+            parser_fail(parser, (PtxLocation){at, 1}, "the lines end in CR alone, so this comment has no end; save the text with LF or CRLF line ends");
+        return;
+    }
+}
+
 static void parse_module_header(Parser *parser)
 {
+    reject_carriage_return_lines(parser);
     if (!parser_accept_word(parser, ".version")) {
         bool has_mark = parser->module.text_size >= 3 && memcmp(parser->module.text, "\xef\xbb\xbf", 3) == 0;
         ptx_diagnose(&parser->module, parser_here(parser),

@@ -88,11 +88,24 @@ typedef struct LabelUse {
     PtxLabel *label;
 } LabelUse;
 
+/* What repeats.c has found out about the ranges in scope. Zeroed is nothing. */
+typedef struct KnownRange {
+    uint64_t stem;
+    uint64_t limit;
+    char code;
+} KnownRange;
+
+enum {
+    KNOWN_RANGES = 32
+};
+
 /* The function being parsed. All of this is in the scratch arena. */
 typedef struct Body {
     Symbol *symbol;
     Map names;
     Map ranges;
+    uint64_t numbered_initials; /* of the names that end in a digit, as a member of a range does: see scope.c */
+    KnownRange known_ranges[KNOWN_RANGES];
     Binding *newest;
     unsigned depth;
     uint64_t register_count;
@@ -119,6 +132,7 @@ typedef struct Parser {
     const char *header_end;
     Map names; /* to Symbol */
     Map mnemonics;
+    Map shapes; /* of instructions that have been found valid */
     VECTOR(Symbol *) symbols;
     VECTOR(InitialRun) runs;
     Text data;
@@ -259,6 +273,8 @@ typedef struct Meaning {
     const PtxOperand *table;
 } Meaning;
 Meaning scope_resolve(Parser *parser, const Token *name);
+/* The innermost range with that stem; NULL if there is none, or if another name might look like a member of it. */
+const Binding *scope_sole_range(const Parser *parser, const char *stem, size_t length);
 /* A label that is filled in when its scope closes. */
 PtxLabel *scope_use_label(Parser *parser, const Token *name);
 /* Makes the variable one of the current function's. */
@@ -294,6 +310,19 @@ PtxFunction *parse_prototype(Parser *parser);
 
 /* Parses statements between braces, in the current scope. */
 void parse_block(Parser *parser);
+
+/* repeats.c */
+
+typedef struct Shape {
+    size_t length; /* 0 for a statement that has none */
+    char codes[160];
+} Shape;
+
+/* Passes over the next instructions if they repeat valid ones, and says whether it did. If not, it gives the shape of
+ * the next statement. */
+bool repeats_skip(Parser *parser, Shape *shape);
+/* For a statement that has proved valid. */
+void repeats_note(Parser *parser, const Shape *shape);
 
 /* operands.c */
 

@@ -93,6 +93,11 @@ static void resolve_labels(Parser *parser, size_t first)
     body->label_uses.count = kept;
 }
 
+static void forget_ranges(Body *body)
+{
+    memset(body->known_ranges, 0, sizeof body->known_ranges);
+}
+
 void scope_close(Parser *parser, size_t opened)
 {
     Body *body = &parser->body;
@@ -100,9 +105,16 @@ void scope_close(Parser *parser, size_t opened)
     for (; body->newest && body->newest->depth == body->depth; body->newest = body->newest->older) {
         Binding *binding = body->newest;
         *map_slot(binding->map, parser->scratch, binding->name, binding->length) = binding->shadowed;
+        if (binding->range)
+            forget_ranges(body);
     }
     body->depth--;
     parser_ascend(parser);
+}
+
+static uint64_t initial_bit(const char *name)
+{
+    return UINT64_C(1) << (*name & 63);
 }
 
 Binding *scope_bind(Parser *parser, const Token *name, uint32_t range)
@@ -123,6 +135,10 @@ Binding *scope_bind(Parser *parser, const Token *name, uint32_t range)
         .shadowed = shadowed,
         .older = body->newest,
     };
+    uint64_t initial = !range && is_digit(name->text[name->length - 1]) ? initial_bit(name->text) : 0;
+    if (range || initial & ~body->numbered_initials)
+        forget_ranges(body);
+    body->numbered_initials |= initial;
     body->newest = binding;
     *slot = binding;
     return binding;
@@ -139,6 +155,11 @@ static Binding *find_range(const Body *body, const Token *name)
     while (range && member >= range->range)
         range = range->shadowed;
     return range;
+}
+
+const Binding *scope_sole_range(const Parser *parser, const char *stem, size_t length)
+{
+    return parser->body.numbered_initials & initial_bit(stem) ? NULL : map_get(&parser->body.ranges, stem, length);
 }
 
 static PtxVariable *range_member(Parser *parser, Binding *range, const Token *name)
@@ -166,8 +187,9 @@ void scope_adopt(Parser *parser, PtxVariable *variable)
 
 Meaning scope_resolve(Parser *parser, const Token *name)
 {
-    Binding *binding = map_get(&parser->body.names, name->text, name->length);
     Binding *range = find_range(&parser->body, name);
+    bool is_only_member = range && !(parser->body.numbered_initials & initial_bit(name->text));
+    Binding *binding = is_only_member ? NULL : map_get(&parser->body.names, name->text, name->length);
     Meaning meaning = {0};
     if (range && (!binding || range->depth > binding->depth))
         meaning.variable = parser_keeps_code(parser) ? range_member(parser, range, name) : range->variable;

@@ -152,7 +152,11 @@ static void parse_statement(Parser *parser)
 void parse_block(Parser *parser)
 {
     parser_expect(parser, '{');
-    while (!parser_accept(parser, '}'))
-        if (!parser_accept(parser, ';'))
-            parse_statement(parser);
+    while (!parser_accept(parser, '}')) {
+        Shape shape;
+        if (parser_accept(parser, ';') || repeats_skip(parser, &shape))
+            continue;
+        parse_statement(parser);
+        repeats_note(parser, &shape);
+    }
 }
