@@ -85,6 +85,11 @@ CUresult cache_open(Diagnostic *diagnostic)
     return CUDA_SUCCESS;
 }
 
+bool cache_is_on(void)
+{
+    return limit;
+}
+
 static void path_of_key(Hash key, char path[OS_PATH_BYTES])
 {
     snprintf(path, OS_PATH_BYTES, "%s/%016" PRIx64 "%016" PRIx64, folder, key.high, key.low);

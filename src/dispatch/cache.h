@@ -7,6 +7,7 @@
 
 /* Reads the settings. Until then, and if there is no usable folder, the cache is off. */
 CUresult cache_open(Diagnostic *diagnostic);
+bool cache_is_on(void);
 
 /* The caller frees the bytes. */
 bool cache_load(Hash key, void **bytes, size_t *size);

@@ -19,6 +19,7 @@ enum {
 const char *const compiler_engine_names[] = {[CODEGEN_ENGINE_LLVM] = "llvm", [CODEGEN_ENGINE_COMGR] = "comgr", NULL};
 
 static int engine;
+static unsigned capacity;
 static uint64_t timeout_seconds;
 static char path[OS_PATH_BYTES];
 static Hash settings_identity;
@@ -53,7 +54,7 @@ CUresult compiler_open(Diagnostic *diagnostic)
 {
     while (pool.idle_count)
         os_channel_close(pool.idle[--pool.idle_count]);
-    pool.vacancies = MIN(MAX(os_processor_count(), 2), MAX_WORKERS);
+    pool.vacancies = capacity = MIN(MAX(os_processor_count(), 2), MAX_WORKERS);
     pool.identified = false;
 
     engine = CODEGEN_ENGINE_LLVM;
@@ -68,6 +69,11 @@ CUresult compiler_open(Diagnostic *diagnostic)
 CodegenEngine compiler_engine(void)
 {
     return engine;
+}
+
+unsigned compiler_capacity(void)
+{
+    return capacity;
 }
 
 static CUresult cannot_start(const char *cause, Diagnostic *diagnostic)

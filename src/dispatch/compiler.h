@@ -9,6 +9,8 @@ extern const char *const compiler_engine_names[];
 /* Reads the settings and lets go of any warm process. It neither looks for the compiler nor starts it. */
 CUresult compiler_open(Diagnostic *diagnostic);
 CodegenEngine compiler_engine(void);
+/* How many jobs run at once: one for each processor, and two at least. */
+unsigned compiler_capacity(void);
 
 /* A hash that changes with the compiler's build, found without starting it. */
 CUresult compiler_identity(Hash *identity, Diagnostic *diagnostic);

@@ -3,26 +3,43 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/os.h"
 #include "dispatch/private.h"
+#include "dispatch/progress.h"
 
 enum {
     WARP_THREADS = 32,
     LEAST_BLOCK_BOUND = 256,
-    SPILL_GRANULE = 128,
-    ALL_FLAGS = -1
+    SPILL_GRANULE = 128
 };
 
 /* What a family of targets has no use for. Leaving it out of a variant saves compiling the same code again. */
-static const struct {
+typedef struct TargetFamily {
     const char *prefix;
     uint32_t idle_flags;
     uint32_t block_bound;
-} target_families[] = {
+} TargetFamily;
+
+static const TargetFamily target_families[] = {
     /* All memory is the host's, and after a fault the back end itself runs nothing more. */
     {"x86", KERNEL_VARIANT_HOST_VISIBLE | KERNEL_VARIANT_GUARDED, KERNEL_MAX_BLOCK_THREADS},
     /* PTX's atomics say their own scope. */
     {"sm_", KERNEL_VARIANT_HOST_VISIBLE, 0},
+    {"", 0, 0},
 };
+
+static const TargetFamily *family_of(const char *target)
+{
+    const TargetFamily *family = target_families;
+    while (strncmp(target, family->prefix, strlen(family->prefix)) != 0)
+        family++;
+    return family;
+}
+
+uint32_t kernel_relevant_flags(const char *target)
+{
+    return ~family_of(target)->idle_flags;
+}
 
 static void plan_variants(Kernel *kernel, const PtxIndexKernel *indexed)
 {
@@ -32,13 +49,8 @@ static void plan_variants(Kernel *kernel, const PtxIndexKernel *indexed)
                                   ? SPILL_GRANULE
                                   : info->shared_bytes - KERNEL_RESERVED_SHARED_BYTES;
     kernel->constant_flags = dispatch_forced_flags & ~KERNEL_VARIANT_SPILL;
-    kernel->relevant_flags = ALL_FLAGS;
-    for (size_t i = 0; i < COUNT_OF(target_families); i++) {
-        if (strncmp(info->target, target_families[i].prefix, strlen(target_families[i].prefix)) == 0) {
-            kernel->relevant_flags &= ~target_families[i].idle_flags;
-            kernel->block_bound = target_families[i].block_bound;
-        }
-    }
+    kernel->relevant_flags = kernel_relevant_flags(info->target);
+    kernel->block_bound = family_of(info->target)->block_bound;
     if (indexed->max_threads[0] || indexed->required_threads[0])
         kernel->block_bound = kernel->description.max_block_threads;
 }
@@ -143,8 +155,10 @@ static CUresult load_code(const Kernel *kernel, LoadedVariant *loaded)
     Arena arena = {0};
     BackendCode code;
     Diagnostic diagnostic;
+    uint64_t start = os_nanoseconds();
     CUresult result = program_code(kernel->program, kernel->number, kernel->runtime->info->target, loaded->variant,
                                    &arena, &code, &diagnostic);
+    progress_count_since(start);
     if (result == CUDA_SUCCESS) {
         loaded->resources = code.resources;
         loaded->ordinary.shared_bytes = kernel_requested_shared_bytes(loaded, 0);
@@ -191,6 +205,16 @@ CUresult kernel_variant(Kernel *kernel, const uint32_t block[3], uint32_t dynami
     const LoadedVariant *found = find_variant(kernel, variant);
     *loaded = found ? found : load_variant(kernel, variant);
     return (*loaded)->result;
+}
+
+void kernel_expect(Kernel *kernel, const uint32_t block[3], uint32_t dynamic_shared_bytes)
+{
+    KernelVariant variant = choose_variant(kernel, block, dynamic_shared_bytes, 0);
+    if (find_variant(kernel, variant) || atomic_exchange(&kernel->is_expected, true))
+        return;
+    uint64_t start = os_nanoseconds();
+    program_expect_code(kernel->program, kernel->number, kernel->runtime->info->target, variant);
+    progress_count_since(start);
 }
 
 /* A query gives only a number of threads. One row is the likeliest block, so a launch will probably reuse the code. */
@@ -248,10 +272,23 @@ CUresult kernel_occupancy(Kernel *kernel, uint32_t block_threads, size_t dynamic
     return CUDA_SUCCESS;
 }
 
+static void guess_variant(Kernel *kernel)
+{
+    if (kernel->variants || atomic_exchange(&kernel->is_guessed, true))
+        return;
+    const uint32_t *required = kernel->description.required_threads;
+    const uint32_t row[3] = {LEAST_BLOCK_BOUND, 1, 1};
+    uint64_t start = os_nanoseconds();
+    program_guess_code(kernel->program, kernel->number, kernel->runtime->info->target, choose_variant(kernel, required[0] ? required : row, 0, 0));
+    progress_count_since(start);
+}
+
 /* Whether launches are guarded depends on kernels that may not have been seen yet. */
 void kernel_anticipate(Kernel *kernel)
 {
     const LoadedVariant *loaded;
-    if (dispatch_backend->load_waits && variant_for_query(kernel, LEAST_BLOCK_BOUND, 0, 0, &loaded) == CUDA_SUCCESS)
+    if (!dispatch_backend->load_waits)
+        guess_variant(kernel);
+    else if (variant_for_query(kernel, LEAST_BLOCK_BOUND, 0, 0, &loaded) == CUDA_SUCCESS)
         variant_for_query(kernel, LEAST_BLOCK_BOUND, 0, KERNEL_VARIANT_GUARDED, &loaded);
 }

@@ -27,6 +27,9 @@ CUresult kernel_resources(Kernel *kernel, KernelResources *resources);
 /* How many such blocks a multiprocessor runs at once: 0 if they could not be launched. It loads the variant for that
  * block size, and sizes up to 256, 512 and 1024 have different ones. */
 CUresult kernel_occupancy(Kernel *kernel, uint32_t block_threads, size_t dynamic_shared_bytes, int *blocks);
-/* Where loading code waits for every queue, loads what launches of small blocks will need, so that a stalled stream
- * does not hold them up. A failure is left for the launch to report. */
+/* For a kernel that has been looked up: starts compiling what launches of small blocks will need. Where loading code
+ * waits for every queue, it loads that now, so that a stalled stream does not hold them up. A failure is left for the
+ * launch to report. */
 void kernel_anticipate(Kernel *kernel);
+/* Starts compiling for a launch that is certain to come. */
+void kernel_expect(Kernel *kernel, const uint32_t block[3], uint32_t dynamic_shared_bytes);

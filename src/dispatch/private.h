@@ -94,9 +94,15 @@ struct Kernel {
     uint32_t constant_flags;
     uint32_t relevant_flags;
 
+    atomic_bool is_guessed; /* these two are done once */
+    atomic_bool is_expected;
+
     pthread_mutex_t compile_lock;
     _Atomic(LoadedVariant *) variants;
 };
+
+/* The KernelVariantFlags that make a difference on the target. */
+uint32_t kernel_relevant_flags(const char *target);
 
 CUresult kernel_create(Runtime *runtime, Program *program, uint32_t number, uint64_t environment, Kernel **created);
 void kernel_destroy(Kernel *kernel);

@@ -8,6 +8,7 @@
 #include "dispatch/cache.h"
 #include "dispatch/placeholder.h"
 #include "dispatch/private.h"
+#include "dispatch/progress.h"
 #include "dispatch/source.h"
 
 /* A module that has had one kernel compiled is likely to have more. This much text is kept for them, in all. */
@@ -20,6 +21,7 @@ struct Program {
     Source source;
     char *no_code_reason; /* for an image without PTX */
     _Atomic(const PtxIndex *) index;
+    bool is_new;
     ManagedStorage managed;
 
     pthread_mutex_t lock; /* for preparing, and for the text */
@@ -56,7 +58,10 @@ static CUresult create(CUresult result, Source *source, Program **created, Diagn
 CUresult program_open(const ProgramImage *image, Program **program, Diagnostic *diagnostic)
 {
     Source source;
-    return create(source_open(image, &source, diagnostic), &source, program, diagnostic);
+    uint64_t start = os_nanoseconds();
+    CUresult result = source_open(image, &source, diagnostic);
+    progress_count_since(start);
+    return create(result, &source, program, diagnostic);
 }
 
 CUresult program_open_file(const char *path, Program **program, Diagnostic *diagnostic)
@@ -124,23 +129,10 @@ static void keep_text_if_there_is_room(Program *program)
         atomic_fetch_sub(&kept_text_bytes, program->text_size);
 }
 
-static Hash own_identity;
-static bool has_own_identity;
-
-static void find_own_identity(void)
+/* An index also stands for the verdict that its module is valid, so it is good only for the front end that made it. */
+static Hash key_of_index(const Program *program)
 {
-    char path[OS_PATH_BYTES];
-    has_own_identity = os_own_path(path) == 0 && os_file_identity(path, &own_identity) == 0;
-}
-
-/* An index also stands for the verdict that its module is valid, so it is good only for the build that made it. */
-static bool key_of_index(const Program *program, Hash *key)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_own_identity);
-    Hash source = source_hash(&program->source);
-    *key = hash_append(own_identity, &source, sizeof source);
-    return has_own_identity;
+    return hash_append(source_hash(&program->source), FRONT_END_IDENTITY, strlen(FRONT_END_IDENTITY));
 }
 
 static bool load_index(Program *program, Hash key)
@@ -157,9 +149,8 @@ static bool load_index(Program *program, Hash key)
 
 static CUresult obtain_index(Program *program, Diagnostic *diagnostic)
 {
-    Hash key;
-    bool cacheable = key_of_index(program, &key);
-    if (cacheable && load_index(program, key))
+    Hash key = key_of_index(program);
+    if (load_index(program, key))
         return CUDA_SUCCESS;
     TRY(obtain_text(program, diagnostic));
     PtxIndex *index;
@@ -167,8 +158,8 @@ static CUresult obtain_index(Program *program, Diagnostic *diagnostic)
     drop_text(program);
     if (result != CUDA_SUCCESS)
         return result == CUDA_ERROR_OUT_OF_MEMORY ? source_out_of_memory(diagnostic) : result;
-    if (cacheable)
-        cache_store(key, index, index->size);
+    cache_store(key, index, index->size);
+    program->is_new = true;
     program->index = index;
     return CUDA_SUCCESS;
 }
@@ -179,9 +170,11 @@ CUresult program_prepare(Program *program, Diagnostic *diagnostic)
         return CUDA_SUCCESS;
     if (program->no_code_reason)
         return diagnose(diagnostic, CUDA_ERROR_NO_BINARY_FOR_GPU, "%s", program->no_code_reason);
+    uint64_t start = os_nanoseconds();
     pthread_mutex_lock(&program->lock);
     CUresult result = program->index ? CUDA_SUCCESS : obtain_index(program, diagnostic);
     pthread_mutex_unlock(&program->lock);
+    progress_count_since(start);
     return result;
 }
 
@@ -214,6 +207,11 @@ CUresult program_slice(Program *program, uint32_t number, Arena *arena, const ch
 const PtxIndex *program_index(const Program *program)
 {
     return program->index;
+}
+
+bool program_is_new(const Program *program)
+{
+    return program->is_new;
 }
 
 ManagedStorage *program_managed_storage(Program *program)

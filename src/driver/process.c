@@ -2,6 +2,7 @@
 #include "driver/process.h"
 
 #include "base/settings.h"
+#include "dispatch/progress.h"
 #include "driver/device.h"
 
 _Thread_local Thread this_thread;
@@ -71,6 +72,7 @@ static void disown_in_child(void)
 static void end_process(void)
 {
     close_entries(CUDA_ERROR_DEINITIALIZED);
+    progress_report_total();
 }
 
 static CUresult start(void)

@@ -37,6 +37,7 @@ static CUresult keep_launch(KeptWork *kept)
     for (uint32_t i = 0; i < kernel->parameter_count; i++)
         pointers[i] = buffer + kernel->parameters[i].offset;
     launch_pack(launch, buffer);
+    kernel_expect(launch->kernel, launch->block, launch->dynamic_shared_bytes);
     return CUDA_SUCCESS;
 }
 

@@ -1,4 +1,5 @@
 /* What is refused, and what is said about it. */
+#include <stdio.h>
 #include <string.h>
 
 #include "ptx/bounds.h"
@@ -35,9 +36,44 @@ static void what_does_not_start_as_ptx_is_no_image(void **state)
     assert_mentions("byte order mark");
 }
 
+static const char *text_of(const char *valid, const char *invalid)
+{
+    static char text[512];
+    snprintf(text, sizeof text, "%s%s\n//\nret;\nret;\n%s }%64s", HEADER ".entry k() {\n.reg .b32 %r<4>; .reg .f32 %f;\n", valid, invalid, "");
+    return text;
+}
+
+/* An instruction with the shape of an earlier one is passed over, so whatever differs must be part of its shape. */
+static void a_fault_is_found_after_a_like_instruction(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"add.s32 %r0, %r1, %r3;", "add.s32 %r0, %r1, %r4;", "'%r4' is not declared"},
+        {"add.s32 %r0, %r1, %r3;", "add.s32 %r0, %r1, %r10;", "'%r10' is not declared"},
+        {".reg .b64 %q<4>; add.s32 %r0, %r1, %r3;", "add.s32 %r0, %r1, %q3;", "operand 3"},
+        {"add.s32 %r0, %r1, %r3;", "{ .reg .b64 %r<2>; add.s32 %r2, %r2, %r1; }", "operand 3"},
+        {"add.s32 %r0, %r1, %r3;", "{ .reg .b64 %r1; add.s32 %r2, %r2, %r1; }", "operand 3"},
+        {"{ .reg .b32 %s<2>; add.s32 %s0, %s0, %s1; }", "add.s32 %s0, %s0, %s1;", "'%s0' is not declared"},
+        {"add.s32 %r0+0, %r1, 1;", "add.s32 %r0+4, %r1, 1;", "operand 1"},
+        {"add.s32 %r0, %r1, 10;", "add.s32 %r0, %r1, 09;", "not a number"},
+        {"add.s32 %r0, %r1, 10;", "add.s32 %r0, %r1, 1a;", "not a number"},
+        {"add.f32 %f, %f, 0f3F800000;", "add.f32 %f, %f, 0f3F80000G;", "not a number"},
+        {"add.f32 %f, %f, 0f3F800000;", "add.f32 %f, %f, 1;", "operand 3"},
+        {".reg .b32 a, b; { a: bra a; }", "bra b;", "no label 'b'"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *body = text_of(cases[i][0], cases[i][1]);
+        assert_invalid(body, cases[i][2]);
+        assert_mentions("m.ptx:10:");
+    }
+}
+
 static void faults_of_the_text_are_named(void **state)
 {
     (void)state;
+    assert_invalid("// by hand\r.version 8.7\r.target sm_86\r", "CR alone");
+    assert_invalid(".version 8.7\r.target sm_86 // Ampere\r.entry k() { ret; }\r\n", "CR alone");
+    must_index(".version 8.7\r.target sm_86\r.entry k() { ret; }\r");
     assert_invalid(HEADER "/* open", "comment has no end");
     assert_invalid(HEADER ".file 1 \"open\n", "string has no end");
     assert_invalid(HEADER "\n// \xc3\xa9", "m.ptx:5:4: error: PTX must be ASCII");
@@ -136,6 +172,7 @@ int main(void)
         cmocka_unit_test(a_diagnostic_shows_the_line_and_a_caret),
         cmocka_unit_test(a_long_line_is_shown_around_the_caret),
         cmocka_unit_test(what_does_not_start_as_ptx_is_no_image),
+        cmocka_unit_test(a_fault_is_found_after_a_like_instruction),
         cmocka_unit_test(faults_of_the_text_are_named),
         cmocka_unit_test(faults_of_declarations_are_named),
         cmocka_unit_test(faults_of_instructions_are_named),
