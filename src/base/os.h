@@ -112,6 +112,8 @@ int os_directory_visit(const char *path, void (*visit)(const OsFileEntry *entry,
 int os_directory_list(const char *path, void (*visit)(const char *name, OsPathKind kind, void *data), void *data);
 /* Where this user's programs keep their caches; false if there is no such place. */
 bool os_cache_directory(char path[OS_PATH_BYTES]);
+/* The real path of the running program. */
+int os_program_path(char path[OS_PATH_BYTES]);
 /* The real path of the shared library or program that holds this code. */
 int os_own_path(char path[OS_PATH_BYTES]);
 /* The path of one of Cuprite's own files. `place` is one of these, which lead from where this code is. */

@@ -61,6 +61,11 @@ int os_file_identity(const char *path, Hash *identity)
     return error;
 }
 
+int os_program_path(char path[OS_PATH_BYTES])
+{
+    return realpath("/proc/self/exe", path) ? 0 : errno;
+}
+
 int os_own_path(char path[OS_PATH_BYTES])
 {
     static const char marker;
@@ -69,7 +74,7 @@ int os_own_path(char path[OS_PATH_BYTES])
     if (!dladdr1(&marker, &information, (void **)&library, RTLD_DL_LINKMAP))
         return ENOENT;
     if (!library->l_name[0])
-        return realpath("/proc/self/exe", path) ? 0 : errno;
+        return os_program_path(path);
 
     /* The name may be relative to a working directory that the application has since left; the origin is not. */
     char origin[OS_PATH_BYTES];

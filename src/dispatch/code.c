@@ -66,18 +66,11 @@ bool code_find(const CodeOrder *order, Arena *arena, BackendCode *code)
     CodegenJob job = {.kernels = &(CodegenKernel){0}, .kernel_count = 1};
     ProtocolOutcome outcome;
     if (!reply.bytes || protocol_read_reply(arena, reply, &job, &outcome) != CUDA_SUCCESS ||
-        outcome.result != CUDA_SUCCESS || !hash_equal(outcome.libraries_identity, protocol_identify_libraries(&outcome)))
+        outcome.result != CUDA_SUCCESS ||
+        !hash_equal(outcome.libraries_identity, protocol_identify_libraries(&outcome)))
         return false;
     *code = code_of(&job);
     return true;
-}
-
-bool code_is_cached(const CodeOrder *order)
-{
-    Arena arena = {0};
-    bool found = code_find(order, &arena, &(BackendCode){0});
-    arena_free(&arena);
-    return found;
 }
 
 static bool is_claimed(const CodeOrder *order)

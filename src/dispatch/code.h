@@ -25,7 +25,6 @@ bool code_orders_equal(const CodeOrder *a, const CodeOrder *b);
 
 /* False if the cache lacks it. The code is in the arena. */
 bool code_find(const CodeOrder *order, Arena *arena, BackendCode *code);
-bool code_is_cached(const CodeOrder *order);
 /* Compiles it and puts it in the cache, or waits for the thread that is doing so. */
 CUresult code_compile(const CodeOrder *order, const CodeSource *source, Arena *arena, BackendCode *code,
                       Diagnostic *diagnostic);

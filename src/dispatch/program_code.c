@@ -34,15 +34,17 @@ CUresult program_source(Program *program, uint32_t number, Arena *arena, CodeSou
     return CUDA_SUCCESS;
 }
 
-static bool find_general_code(const Program *program, uint32_t number, const CodeOrder *wanted, Arena *arena, BackendCode *code)
+static bool find_general_code(const Program *program, uint32_t number, const CodeOrder *wanted, Arena *arena,
+                              BackendCode *code)
 {
-    uint32_t served_flags = KERNEL_VARIANT_HOST_VISIBLE | KERNEL_VARIANT_GUARDED | KERNEL_VARIANT_WARPS_IN_ROWS | KERNEL_VARIANT_ONE_ROW;
+    uint32_t unserved_flags = KERNEL_VARIANT_SPILL | KERNEL_VARIANT_SLICED | dispatch_forced_flags;
     CodeOrder general;
     program_order(program, number, wanted->target, program_general_variant(program, number, wanted->target), &general);
-    return !(wanted->variant.flags & ~served_flags) && code_find(&general, arena, code);
+    return !(wanted->variant.flags & unserved_flags) && code_find(&general, arena, code);
 }
 
-static CUresult compile_now(Program *program, uint32_t number, const CodeOrder *order, Arena *arena, BackendCode *code, Diagnostic *diagnostic)
+static CUresult compile_now(Program *program, uint32_t number, const CodeOrder *order, Arena *arena, BackendCode *code,
+                            Diagnostic *diagnostic)
 {
     CodeSource source;
     prefetch_cancel(order->kernel);
@@ -78,7 +80,8 @@ static void compile_later(Program *program, uint32_t number, const char *target,
     BackendCode code;
     CodeSource source;
     Diagnostic unused;
-    if (cache_is_on() && !code_find(&order, &arena, &code) && !find_general_code(program, number, &order, &arena, &code) &&
+    if (cache_is_on() && !code_find(&order, &arena, &code) &&
+        !find_general_code(program, number, &order, &arena, &code) &&
         program_source(program, number, &arena, &source, &unused) == CUDA_SUCCESS)
         prefetch_add(&order, delay);
     arena_free(&arena);

@@ -6,7 +6,7 @@
 
 const PtxIndex *program_index(const Program *program);
 
-/* For a caller that will slice many kernels: the program keeps its text, however large. Call it before preparing. */
+/* For a caller that will slice many kernels: the program keeps its text, however large. */
 void program_keep_text(Program *program);
 /* Regains the text if need be. The slice is in the arena. */
 CUresult program_slice(Program *program, uint32_t number, Arena *arena, const char **slice, size_t *size,
@@ -17,7 +17,8 @@ bool program_is_new(const Program *program);
 
 /* The variant that serves every launch but those that spill or run in slices. */
 KernelVariant program_general_variant(const Program *program, uint32_t number, const char *target);
-void program_order(const Program *program, uint32_t number, const char *target, KernelVariant variant, CodeOrder *order);
+void program_order(const Program *program, uint32_t number, const char *target, KernelVariant variant,
+                   CodeOrder *order);
 /* Cuts the kernel's slice into the arena, and keeps it in the history. */
 CUresult program_source(Program *program, uint32_t number, Arena *arena, CodeSource *source, Diagnostic *diagnostic);
 

@@ -21,6 +21,7 @@ typedef struct Command {
 extern const Command compile_command;
 extern const Command doctor_command;
 extern const Command generate_command;
+extern const Command precompile_command;
 extern const Command run_command;
 extern const Command scan_command;
 extern const Command selftest_command;

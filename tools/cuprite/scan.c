@@ -172,7 +172,7 @@ static bool ends_with(const char *text, const char *ending)
     return strlen(text) >= strlen(ending) && strcmp(text + strlen(text) - strlen(ending), ending) == 0;
 }
 
-static bool is_named_as_image(const char *path)
+bool scan_is_named_as_image(const char *path)
 {
     return ends_with(path, ".ptx") || ends_with(path, ".cubin") || ends_with(path, ".fatbin");
 }
@@ -194,7 +194,8 @@ static ScanVerdict examine(Place place, OsMapping file)
     bool is_host_file = image_is_host_file(file.bytes, file.size);
     if (is_host_file && scan_is_replaced(file_name_of(place.path)))
         return SCAN_REPLACED;
-    if (!is_host_file && !((place.was_named || is_named_as_image(place.path)) && image_is_one(file.bytes, file.size)))
+    if (!is_host_file &&
+        !((place.was_named || scan_is_named_as_image(place.path)) && image_is_one(file.bytes, file.size)))
         return SCAN_NOT_A_PROGRAM;
     CUresult result = is_host_file ? add_host_file(scan) : add_module(file.bytes, file.size, scan);
     return result == CUDA_SUCCESS ? judge(&scan->findings) : verdict_of_failure(result);
@@ -205,7 +206,7 @@ static bool may_hold_code(const char *path)
 {
     const char *name = file_name_of(path);
     return ends_with(name, ".so") || strstr(name, ".so.") || ends_with(name, ".dll") || ends_with(name, ".pyd") ||
-           ends_with(name, ".exe") || (name[0] && !strchr(name, '.')) || is_named_as_image(name);
+           ends_with(name, ".exe") || (name[0] && !strchr(name, '.')) || scan_is_named_as_image(name);
 }
 
 static void scan_member(Place place, const Zip *zip, const ZipMember *member)

@@ -43,4 +43,5 @@ bool scan_is_replaced(const char *file_name);
 /* Adds a name of a host file to the Findings. */
 void scan_name(const ImageName *name, void *findings);
 
+bool scan_is_named_as_image(const char *path);
 int scan_map_file(const char *path, OsMapping *mapping);
