@@ -97,7 +97,8 @@ class SmolLM(unittest.TestCase):
             self.assertIn(f"{QUESTION} Paris", done.stdout)
 
     def perplexity(self, precision: str, options: Command) -> float:
-        text: Command = ["--file", ROOT / "LICENSE-APACHE", "--ctx-size", "128", "--batch-size", "128", "--chunks", "1"]
+        """Each side rounds activations in its own way, which moves the figure for one short chunk by about 1%."""
+        text: Command = ["--file", ROOT / "LICENSE-APACHE", "--ctx-size", "128", "--batch-size", "128", "--chunks", "4"]
         done = run(llama("perplexity", model("smollm", precision), "--no-warmup", *text, *options))
         return float(re.findall(r"Final estimate: PPL = ([0-9.]+)", done.stdout + done.stderr)[0])
 

@@ -212,6 +212,8 @@ static void write_counts(const Schedule *schedule, const char *path, uint64_t na
     uint64_t waves = schedule->group_count * howmany(launch_group_items(schedule->launch), kernel->wave_size);
     fprintf(file, "kernel=%s target=%s waves=%" PRIu64 " nanoseconds=%" PRIu64 " total=%" PRIu64, kernel->name,
             kernel->object->target->name, waves, nanoseconds, total);
+    fprintf(file, " registers=%u private_bytes=%u resident_blocks=%u", kernel->vector_count,
+            kernel->descriptor.scratch_bytes, (unsigned)(schedule->resident_limit / TARGET_MULTIPROCESSORS));
     for (int i = 0; i < CLASS_COUNT; i++)
         fprintf(file, " %s=%" PRIu64, names[i], schedule->counts[i]);
     fputc('\n', file);

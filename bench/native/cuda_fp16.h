@@ -1,0 +1,4 @@
+// See cuda_runtime.h.
+#pragma once
+
+#include <hip/hip_fp16.h>
