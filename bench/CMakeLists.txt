@@ -18,3 +18,4 @@ set_source_files_properties(programs/steps.c PROPERTIES COMPILE_OPTIONS -mno-red
 
 benchmark_program(index_time)
 target_link_libraries(bench_index_time PRIVATE cuprite_ptx cuprite_image)
+add_subdirectory(native)

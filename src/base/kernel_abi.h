@@ -25,6 +25,8 @@ typedef enum KernelVariantFlag {
     /* For tests: use the scheduled lowering, or software matrix instructions, where they are not needed. */
     KERNEL_VARIANT_FORCE_SCHEDULED = 1 << 6,
     KERNEL_VARIANT_FORCE_SOFTWARE_MATRIX = 1 << 7,
+    /* The block's threads are a multiple of 64. */
+    KERNEL_VARIANT_WHOLE_WAVES = 1 << 8,
 } KernelVariantFlag;
 
 /* What a launch reveals that the code may depend on. */

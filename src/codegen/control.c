@@ -1,5 +1,6 @@
 /* Branches, the ways in which a thread ends, and instructions that only affect timing. */
 #include "codegen/frame.h"
+#include "codegen/matrix/matrix.h"
 #include "codegen/memory/memory.h"
 
 static IrBlock label_block(Lowering *lowering, const PtxOperand *operand)
@@ -10,6 +11,7 @@ static IrBlock label_block(Lowering *lowering, const PtxOperand *operand)
 static void lower_bra(Lowering *lowering, const PtxInstruction *instruction)
 {
     lower_take(lowering, PTX_MOD_UNI);
+    matrix_jump(lowering, instruction, instruction->operands[0].label->instruction);
     ir_jump(lowering->ir, label_block(lowering, &instruction->operands[0]));
 }
 

@@ -1,6 +1,8 @@
 /* Frames: storage for a function's variables, and the walk over its instructions. */
 #include "codegen/frame.h"
 
+#include "codegen/matrix/matrix.h"
+
 enum {
     MAX_STACK_VARIABLE_BYTES = 512 << 10
 };
@@ -149,6 +151,7 @@ void frame_lower_body(Lowering *lowering)
 {
     Frame *frame = lowering->frame;
     const PtxFunction *source = frame->function->source;
+    matrix_plan(lowering);
     for (uint32_t i = 0; i < source->instruction_count; i++) {
         const PtxInstruction *instruction = &source->instructions[i];
         if (frame->is_target[i]) {
@@ -159,6 +162,7 @@ void frame_lower_body(Lowering *lowering)
         frame->writes_conditionally = writes_conditionally(instruction);
         frame->memory_epoch += may_change_shared_memory(instruction);
         lower_instruction(lowering, instruction);
+        matrix_follow(lowering, instruction);
     }
     frame->region++;
     ir_begin(lowering->ir, frame_end_block(frame));
@@ -175,9 +179,28 @@ void frame_exit(Lowering *lowering)
     ir_jump(lowering->ir, frame_end_block(lowering->frame));
 }
 
+static Slot *register_slot(Lowering *lowering, const PtxVariable *variable)
+{
+    const Frame *frame = lowering->frame;
+    Slot *slot = &frame->slots[variable->index];
+    if (!frame->view)
+        return slot;
+    if (!slot->views) {
+        slot->views = ARENA_ARRAY(lowering->ir->arena, Slot, FRAME_MAX_VIEWS);
+        for (unsigned i = 0; i < FRAME_MAX_VIEWS; i++)
+            slot->views[i] = (Slot){.definitions = slot->definitions, .escapes = slot->escapes};
+    }
+    return &slot->views[frame->view - 1];
+}
+
+void frame_expect_writes(Lowering *lowering, const PtxVariable *variable)
+{
+    lowering->frame->slots[variable->index].definitions += 2;
+}
+
 static IrVariable storage(Lowering *lowering, const PtxVariable *variable, unsigned element)
 {
-    Slot *slot = &lowering->frame->slots[variable->index];
+    Slot *slot = register_slot(lowering, variable);
     if (!slot->elements) {
         slot->elements = ARENA_ARRAY(lowering->ir->arena, IrVariable, variable->vector);
         for (unsigned i = 0; i < variable->vector; i++)
@@ -188,7 +211,7 @@ static IrVariable storage(Lowering *lowering, const PtxVariable *variable, unsig
 
 Value frame_get(Lowering *lowering, const PtxVariable *variable, unsigned element)
 {
-    const Slot *slot = &lowering->frame->slots[variable->index];
+    const Slot *slot = register_slot(lowering, variable);
     if (slot->value_region == REGION_EVERY || slot->value_region == lowering->frame->region)
         return slot->value;
     return ir_get(lowering->ir, storage(lowering, variable, element));
@@ -197,7 +220,7 @@ Value frame_get(Lowering *lowering, const PtxVariable *variable, unsigned elemen
 void frame_set(Lowering *lowering, const PtxVariable *variable, unsigned element, Value value)
 {
     const Frame *frame = lowering->frame;
-    Slot *slot = &frame->slots[variable->index];
+    Slot *slot = register_slot(lowering, variable);
     slot->value = value;
     if (slot->definitions == 1 && ir_is_constant(value))
         slot->value_region = REGION_EVERY;

@@ -3,6 +3,10 @@
 
 #include "codegen/analysis/plan.h"
 
+enum {
+    FRAME_MAX_VIEWS = 16
+};
+
 /* A variable of the function. A region is a run of instructions that is entered only at its start. */
 typedef struct Slot {
     /* A register needs no storage if one unguarded instruction defines it, and its uses all follow in that region. */
@@ -14,9 +18,11 @@ typedef struct Slot {
     uint32_t value_region;
     IrVariable *elements; /* of any other register */
     Value memory;         /* of a .local or .param variable: a pointer into the stack */
+    struct Slot *views;   /* of a register that has any: see warp/view.h */
 } Slot;
 
-typedef struct Tile Tile;
+typedef struct ProductPlan ProductPlan;
+typedef struct Views Views;
 
 struct Frame {
     const FunctionPlan *function;
@@ -28,11 +34,11 @@ struct Frame {
     uint32_t region;           /* the current one */
     bool writes_conditionally; /* the current instruction does */
     Map origins;               /* see matrix/origin.h */
-    uint32_t products;         /* how many of them are results */
     uint32_t memory_epoch;     /* changes whenever shared memory may have */
     IrVariable carry;
     IrVariable exited;
-    Tile *partner; /* the result of the next instruction, an mma that was done together with this one */
+    ProductPlan *product_plan; /* NULL where there is no matrix unit, or nothing for it to do */
+    unsigned view;             /* in which registers are read and written; 0 for the thread's own */
 };
 
 /* Makes a frame the current one. */
@@ -48,6 +54,8 @@ IrBlock frame_end_block(const Frame *frame);
 
 Value frame_get(Lowering *lowering, const PtxVariable *variable, unsigned element);
 void frame_set(Lowering *lowering, const PtxVariable *variable, unsigned element, Value value);
+/* Says, before the body is lowered, that more than its instructions will write the register. */
+void frame_expect_writes(Lowering *lowering, const PtxVariable *variable);
 Value frame_memory(Lowering *lowering, const PtxVariable *variable);
 
 /* Lowers one instruction, with its guard. */

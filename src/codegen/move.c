@@ -4,10 +4,10 @@
 
 static PtxType bits_type(Lowering *lowering, unsigned bits)
 {
-    for (PtxType type = PTX_TYPE_B8; type <= PTX_TYPE_B128; type++)
-        if (ptx_type_bits(type) == bits)
-            return type;
-    lower_refuse(lowering, "has elements of %u bits", bits);
+    PtxType type = ptx_type_of_bits(bits);
+    if (type == PTX_TYPE_NONE)
+        lower_refuse(lowering, "has elements of %u bits", bits);
+    return type;
 }
 
 static void lower_mov(Lowering *lowering, const PtxInstruction *instruction)

@@ -22,9 +22,12 @@ typedef struct TargetFamily {
 
 static const TargetFamily target_families[] = {
     /* All memory is the host's, and after a fault the back end itself runs nothing more. */
-    {"x86", KERNEL_VARIANT_HOST_VISIBLE | KERNEL_VARIANT_GUARDED, KERNEL_MAX_BLOCK_THREADS},
+    {"x86", KERNEL_VARIANT_HOST_VISIBLE | KERNEL_VARIANT_GUARDED | KERNEL_VARIANT_WHOLE_WAVES,
+     KERNEL_MAX_BLOCK_THREADS},
     /* PTX's atomics say their own scope. */
-    {"sm_", KERNEL_VARIANT_HOST_VISIBLE, 0},
+    {"sm_", KERNEL_VARIANT_HOST_VISIBLE | KERNEL_VARIANT_WHOLE_WAVES, 0},
+    /* On RDNA a wave is one warp. */
+    {"gfx1", KERNEL_VARIANT_WHOLE_WAVES, 0},
     {"", 0, 0},
 };
 
@@ -80,6 +83,7 @@ CUresult kernel_create(Runtime *runtime, Program *program, uint32_t number, uint
         return CUDA_ERROR_OUT_OF_MEMORY;
     *kernel = (Kernel){
         .runtime = runtime, .program = program, .number = number, .description = program_kernel(program, number)};
+    kernel->overlap_rule = overlap_rule(&kernel->description);
     pthread_mutex_init(&kernel->compile_lock, NULL);
     plan_variants(kernel, ptx_index_kernel(program_index(program), number));
     plan_ordinary_launches(kernel, environment);
@@ -130,6 +134,8 @@ static inline KernelVariant choose_variant(const Kernel *kernel, const uint32_t 
         flags |= KERNEL_VARIANT_ONE_ROW | KERNEL_VARIANT_WARPS_IN_ROWS;
     else if (block[0] % WARP_THREADS == 0)
         flags |= KERNEL_VARIANT_WARPS_IN_ROWS;
+    if (block[0] * rows % (2 * WARP_THREADS) == 0)
+        flags |= KERNEL_VARIANT_WHOLE_WAVES;
     if (kernel->dynamic_shared_offset + dynamic_shared_bytes > kernel->unspilled_bytes) {
         flags |= KERNEL_VARIANT_SPILL | KERNEL_VARIANT_SLICED;
         variant.spill_offset = kernel->unspilled_bytes / SPILL_GRANULE * SPILL_GRANULE;

@@ -155,6 +155,19 @@ static CUresult make_ready(const Launch *launch, const LoadedVariant **loaded)
     return lacks_service ? runtime_provide(runtime, traits) : CUDA_SUCCESS;
 }
 
+/* Points the kernel at a copy of an input that it would overwrite. */
+static CUresult protect_input(const Launch *launch, BackendQueue *queue, LaunchSpace *space, char *arguments)
+{
+    const Kernel *kernel = launch->kernel;
+    Overlap input;
+    if (!overlap_find(kernel->overlap_rule, &kernel->description, launch->grid, arguments, &input))
+        return CUDA_SUCCESS;
+    BackendCopy copy = {.from = {input.address}, .width = input.bytes, .height = 1, .depth = 1};
+    TRY(launch_space_input_copy(kernel->runtime, space, input.bytes, &copy.to.address));
+    memcpy(arguments + input.parameter_offset, &copy.to.address, sizeof copy.to.address);
+    return dispatch_backend->copy(queue, &copy);
+}
+
 CUresult launch_kernel(const Launch *launch, BackendQueue *queue, LaunchSpace *space)
 {
     Kernel *kernel = launch->kernel;
@@ -165,7 +178,9 @@ CUresult launch_kernel(const Launch *launch, BackendQueue *queue, LaunchSpace *s
     uint64_t shape = ordinary_shape(launch->block);
     const LoadedVariant *loaded;
     TRY(make_ready(launch, &loaded));
-    if (is_ordinary(launch, loaded))
+    if (kernel->overlap_rule)
+        TRY(protect_input(launch, queue, space, arguments));
+    else if (is_ordinary(launch, loaded))
         remember(kernel, loaded, shape);
     /* As in CUDA, a launch makes room in the printf buffer. */
     if (loaded->resources.traits & KERNEL_PRINTS)

@@ -16,11 +16,12 @@ typedef struct Launch {
     bool packed; /* by launch_pack: it stays valid even if the kernel's limits change */
 } Launch;
 
-/* Device memory that launches use while they run: spilled shared memory and the grid's barrier. Launches that may
- * overlap need different spaces, so each queue owns one. Zeroed is empty; the fields are private. */
+/* Device memory that launches use while they run: spilled shared memory, the grid's barrier, a copy of an input.
+ * Launches that may overlap need different spaces, so each queue owns one. Zeroed is empty; the fields are private. */
 typedef struct LaunchSpace {
     struct LaunchBlock *spill;
     struct LaunchBlock *grid_workspace;
+    struct LaunchBlock *input_copy;
 } LaunchSpace;
 
 /* Checks the launch as launch_check does, compiles the kernel if need be, and enqueues it. The parameters are copied

@@ -68,6 +68,11 @@ CUresult launch_space_grid_workspace(Runtime *runtime, LaunchSpace *space, uint6
     return reserve(runtime, &space->grid_workspace, GRID_WORKSPACE_BYTES, true, address);
 }
 
+CUresult launch_space_input_copy(Runtime *runtime, LaunchSpace *space, uint64_t bytes, uint64_t *address)
+{
+    return reserve(runtime, &space->input_copy, bytes, false, address);
+}
+
 static void give_back(Runtime *runtime, LaunchBlock **list)
 {
     for (LaunchBlock *block; (block = *list);) {
@@ -80,6 +85,7 @@ void launch_space_release(Runtime *runtime, LaunchSpace *space)
 {
     pthread_mutex_lock(&runtime->space_lock);
     give_back(runtime, &space->spill);
+    give_back(runtime, &space->input_copy);
     give_back(runtime, &space->grid_workspace);
     pthread_mutex_unlock(&runtime->space_lock);
 }

@@ -7,6 +7,7 @@
 #include "dispatch/dispatch.h"
 #include "dispatch/ordinary.h"
 #include "dispatch/output.h"
+#include "dispatch/overlap.h"
 #include "dispatch/program_code.h"
 
 /* KernelVariantFlag: those that CUPRITE_FORCE asks for, and those that the memory in the process calls for. */
@@ -59,6 +60,7 @@ CUresult runtime_clear(Runtime *runtime, uint64_t address, size_t size);
 
 /* The memory that the launches of a queue need, made or enlarged on demand. */
 CUresult launch_space_spill(Runtime *runtime, LaunchSpace *space, uint64_t bytes, uint64_t *address);
+CUresult launch_space_input_copy(Runtime *runtime, LaunchSpace *space, uint64_t bytes, uint64_t *address);
 CUresult launch_space_grid_workspace(Runtime *runtime, LaunchSpace *space, uint64_t *address);
 
 /* The managed variables of a program. The first instance makes them. */
@@ -85,6 +87,7 @@ struct Kernel {
     Program *program;
     uint32_t number;
     ProgramKernel description;
+    const OverlapRule *overlap_rule;
     _Atomic uint32_t dynamic_shared_limit;
 
     /* How a launch becomes a variant. */

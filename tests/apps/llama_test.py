@@ -21,9 +21,7 @@ LONG_PROMPT = "Sphinx-of-black-quartz,-judge-my-vow.-" * 2  # a token for each b
 # The root mean square of the error, over that of the logits. Quantised weights make each side round its activations to
 # 8 bits in its own way.
 TOLERANCES = {"F16": 0.01, "Q4_K_M": 0.1}
-# With unquantised weights, this llama.cpp may fuse kernels into one that overwrites its input (docs/applications.md).
-UNFUSED = {"GGML_CUDA_DISABLE_FUSION": "1"}
-SETTINGS = {"F16": UNFUSED, "Q8_0": {}, "Q4_K_M": {}}
+PRECISIONS = ["F16", "Q8_0", "Q4_K_M"]
 VOCABULARY, LETTER_TOKEN = 260, 3 + ord("a")
 FLASH_ATTENTION = "Flash Attention was auto, set to enabled"
 
@@ -33,13 +31,13 @@ def llama(name: str, weights: Path, *options: str | Path) -> Command:
 
 
 @contextmanager
-def server(weights: Path, options: Command, where: str = "cpu", **settings: str) -> Iterator[tuple[int, Path]]:
+def server(weights: Path, options: Command, where: str = "cpu") -> Iterator[tuple[int, Path]]:
     """Gives the port and the log."""
     port = free_port()
     with tempfile.NamedTemporaryFile() as log:
         common: Command = ["--host", "127.0.0.1", "--port", str(port), "--ctx-size", "256", "--log-file", log.name]
         command = llama("server", weights, "--no-warmup", "--parallel", "1", *common, *options)
-        with serving(command, port, "/health", where, **settings):
+        with serving(command, port, "/health", where):
             yield port, Path(log.name)
 
 
@@ -57,11 +55,11 @@ def centred_logits(port: int, prompt: str, tokens: int) -> list[list[float]]:
 class Logits(unittest.TestCase):
     """They come from the server, because llama-debug turns off the fusion of kernels."""
 
-    def compare(self, name: str, precision: str, prompt: str, *options: str, **settings: str) -> str:
+    def compare(self, name: str, precision: str, prompt: str, *options: str) -> str:
         weights, tokens = model(name, precision), 4
         with server(weights, [*options, *WITHOUT_GPU]) as (port, _):
             expected = centred_logits(port, prompt, tokens)
-        with server(weights, [*options, *OFFLOADED], WHERE, **settings) as (port, log_file):
+        with server(weights, [*options, *OFFLOADED], WHERE) as (port, log_file):
             actual = centred_logits(port, prompt, tokens)
             log = log_file.read_text(errors="replace")
         errors = [math.dist(ours, theirs) / math.hypot(*theirs) for ours, theirs in zip(actual, expected, strict=True)]
@@ -81,17 +79,20 @@ class Logits(unittest.TestCase):
         self.compare("tiny", "Q4_K_M", LONG_PROMPT)
 
     def test_attention_by_cublas(self) -> None:
-        self.compare("tiny", "F16", LONG_PROMPT, "--flash-attn", "off", **UNFUSED)
+        self.compare("tiny", "F16", LONG_PROMPT, "--flash-attn", "off")
 
     def test_experts(self) -> None:
-        self.compare("experts", "F16", LONG_PROMPT, **UNFUSED)
+        self.compare("experts", "F16", LONG_PROMPT)
+
+    def test_quantised_experts(self) -> None:
+        self.compare("experts", "Q4_K_M", LONG_PROMPT)
 
 
 class SmolLM(unittest.TestCase):
     def test_completion(self) -> None:
-        for precision, settings in SETTINGS.items():
+        for precision in PRECISIONS:
             options = ["--prompt", QUESTION, "--predict", "4", "--temp", "0", "--no-conversation", "--ctx-size", "256"]
-            done = run(llama("completion", model("smollm", precision), *options, *OFFLOADED), **settings)
+            done = run(llama("completion", model("smollm", precision), *options, *OFFLOADED))
             print(f"{precision}: {done.stdout.strip()}")
             self.assertIn("offloaded 31/31 layers to GPU", done.stderr)
             self.assertIn(f"{QUESTION} Paris", done.stdout)
@@ -103,7 +104,7 @@ class SmolLM(unittest.TestCase):
         return float(re.findall(r"Final estimate: PPL = ([0-9.]+)", done.stdout + done.stderr)[0])
 
     def test_perplexity(self) -> None:
-        for precision in SETTINGS:
+        for precision in PRECISIONS:
             expected, actual = self.perplexity(precision, WITHOUT_GPU), self.perplexity(precision, OFFLOADED)
             print(f"{precision}: perplexity {actual}, and {expected} without the GPU")
             self.assertAlmostEqual(actual, expected, delta=expected / 100)

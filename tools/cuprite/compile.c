@@ -22,7 +22,7 @@ static const char help[] =
     "  --emit STAGE     code (default), ir, optimised-ir or assembly\n"
     "  --block N        no block will have more than N threads (default: the kernel's own bound)\n"
     "  --variant LIST   what else to assume, separated by commas: none, or any of host-visible (default),\n"
-    "                   guarded, warps-in-rows, one-row, sliced, spill, scheduled, software-matrix\n"
+    "                   guarded, warps-in-rows, one-row, whole-waves, sliced, spill, scheduled, software-matrix\n"
     "  --sample N       with --each: only N kernels, chosen at random\n"
     "  --seed N         with --each: the seed of that choice (default: 0)\n"
     "  -j, --jobs N     with --each: how many to compile at once (default: one for each processor)\n";
@@ -39,10 +39,11 @@ static const char *const stage_names[] = {[CODEGEN_STAGE_CODE] = "code",
                                           NULL};
 
 /* In the order of the bits of KernelVariantFlag. */
-static const char *const flag_names[] = {"spill",  "host-visible", "guarded",         "warps-in-rows", "one-row",
-                                         "sliced", "scheduled",    "software-matrix", "none",          NULL};
+static const char *const flag_names[] = {"spill",       "host-visible", "guarded",   "warps-in-rows",
+                                         "one-row",     "sliced",       "scheduled", "software-matrix",
+                                         "whole-waves", "none",         NULL};
 enum {
-    FLAG_NONE = KERNEL_VARIANT_FORCE_SOFTWARE_MATRIX << 1
+    FLAG_NONE = KERNEL_VARIANT_WHOLE_WAVES << 1
 };
 
 static CUresult apply_option(int letter, const char *value, CompileOptions *options, Diagnostic *diagnostic)

@@ -9,8 +9,11 @@
 /* From the RDNA and CDNA manuals: "DPP" and "DS_SWIZZLE_B32". */
 enum {
     DPP_ROW_LANES = 16,
+    DPP_ROW_SHIFT_LEFT = 0x100,
+    DPP_ROW_SHIFT_RIGHT = 0x110,
     DPP_ROW_XMASK = 0x160,
     DPP_ALL = 0xf,
+    DPP_EACH_OF_FOUR = 0x55,
     SWIZZLE_KEEP_LANE = 0x1f,
     SWIZZLE_XOR_SHIFT = 10
 };
@@ -26,6 +29,11 @@ static Value wave_lane(Lowering *lowering)
     return has_two_warps(lowering) ? IR_CALL(lowering->ir, IR_I32, "llvm.amdgcn.mbcnt.hi", warp_all_lanes(), low) : low;
 }
 
+Value amdgpu_wave_lane(Lowering *lowering)
+{
+    return has_two_warps(lowering) ? wave_lane(lowering) : lower_lane(lowering);
+}
+
 /* The wave's lane at which the caller's warp starts. */
 static Value warp_start(Lowering *lowering)
 {
@@ -37,14 +45,19 @@ Value amdgpu_lane_id(Lowering *lowering)
     return ir_binary_with(lowering->ir, "and", wave_lane(lowering), WARP_SIZE - 1);
 }
 
+Value amdgpu_shuffle_wave(Lowering *lowering, Value value, Value source_lane)
+{
+    return IR_CALL(lowering->ir, IR_I32, "llvm.amdgcn.ds.bpermute", ir_binary_with(lowering->ir, "shl", source_lane, 2),
+                   value);
+}
+
 Value amdgpu_shuffle(Lowering *lowering, Value mask, Value value, Value source_lane)
 {
     (void)mask;
     Ir *ir = lowering->ir;
     if (ir_is_constant(source_lane) && !has_two_warps(lowering))
         return IR_CALL(ir, IR_I32, "llvm.amdgcn.readlane", value, source_lane);
-    Value byte_address = ir_binary_with(ir, "shl", ir_binary(ir, "or", source_lane, warp_start(lowering)), 2);
-    return IR_CALL(ir, IR_I32, "llvm.amdgcn.ds.bpermute", byte_address, value);
+    return amdgpu_shuffle_wave(lowering, value, ir_binary(ir, "or", source_lane, warp_start(lowering)));
 }
 
 static Value permute_in_row(Ir *ir, Value value, unsigned control)
@@ -53,14 +66,37 @@ static Value permute_in_row(Ir *ir, Value value, unsigned control)
                    ir_i32(DPP_ALL), ir_i1(true));
 }
 
+Value amdgpu_quad_broadcast(Lowering *lowering, Value value, unsigned place)
+{
+    return permute_in_row(lowering->ir, value, place * DPP_EACH_OF_FOUR);
+}
+
+void amdgpu_trade(Lowering *lowering, Value words[2], unsigned bit)
+{
+    Ir *ir = lowering->ir;
+    Value before[] = {words[0], words[1]};
+    if (bit == WARP_SIZE) {
+        Value has_bit = ir_compare_with(ir, "ne", warp_start(lowering), 0);
+        Value other = amdgpu_shuffle_wave(lowering, ir_select(ir, has_bit, before[0], before[1]),
+                                          ir_binary_with(ir, "xor", wave_lane(lowering), WARP_SIZE));
+        words[0] = ir_select(ir, has_bit, other, before[0]);
+        words[1] = ir_select(ir, has_bit, before[1], other);
+        return;
+    }
+    unsigned quads_with_bit = bit == 4 ? 0xa : 0xc;
+    for (unsigned i = 0; i < 2; i++)
+        words[i] = IR_CALL(ir, IR_I32, "llvm.amdgcn.update.dpp.i32", before[i], before[!i],
+                           ir_i32((i ? DPP_ROW_SHIFT_LEFT : DPP_ROW_SHIFT_RIGHT) + bit), ir_i32(DPP_ALL),
+                           ir_i32(i ? quads_with_bit ^ DPP_ALL : quads_with_bit), ir_i1(false));
+}
+
 Value amdgpu_shuffle_xor(Lowering *lowering, Value mask, Value value, unsigned pattern)
 {
     (void)mask;
     Ir *ir = lowering->ir;
     const unsigned identity_of_four = 0xe4;
-    const unsigned each_of_four = 0x55;
     if (pattern < 4)
-        return permute_in_row(ir, value, identity_of_four ^ pattern * each_of_four);
+        return permute_in_row(ir, value, identity_of_four ^ pattern * DPP_EACH_OF_FOUR);
     if (!has_two_warps(lowering) && pattern < DPP_ROW_LANES)
         return permute_in_row(ir, value, DPP_ROW_XMASK + pattern);
     if (!has_two_warps(lowering) && pattern == DPP_ROW_LANES)

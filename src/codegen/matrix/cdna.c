@@ -1,8 +1,8 @@
-/* A tile on CDNA's MFMA unit (see "Matrix Arithmetic Instructions" in its ISA guides).
+/* A tile on CDNA's MFMA unit, where unit.c cannot count on both warps of the wave.
  *
- * A wave holds two warps, and one may have exited, so nothing may cross between them. That leaves the form with sixteen
- * separate products of 4 by 4 by 4, one in each quad: lane i supplies row i and column i, and receives column i. It
- * puts the results where PTX has them. Two of the four rows are spare. */
+ * Nothing may then cross between them. That leaves the form with sixteen separate products of 4 by 4 by 4, one in each
+ * quad: lane i supplies row i and column i, and receives column i. It puts the results where PTX has them. Two of the
+ * four rows are spare. */
 #include "codegen/amdgpu/chips.h"
 #include "codegen/analysis/divergence.h"
 #include "codegen/matrix/tile.h"

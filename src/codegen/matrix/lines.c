@@ -1,26 +1,47 @@
 /* Gathering a row of A or a column of B, which PTX spreads over a quad, into the lanes that multiply it.
  *
  * That takes a shuffle for each word, or one load for all of them if they have just come from memory. */
+#include "codegen/amdgpu/lanes.h"
 #include "codegen/matrix/origin.h"
 #include "codegen/memory/memory.h"
 
-/* Lane 8 matrix + row gave the address of that row. */
-static Value row_address(Lowering *lowering, const LoadedWord *word, Value row)
+/* `lane` counts within the wave for a line that spans warps. */
+static Value shuffle_from(Lowering *lowering, bool spans_warps, Value word, Value lane)
 {
-    return fragment_shuffle(lowering, word->rows.address,
-                            ir_binary_with(lowering->ir, "add", row, HALF_ROWS * word->matrix));
+    return spans_warps ? amdgpu_shuffle_wave(lowering, word, lane) : fragment_shuffle(lowering, word, lane);
 }
 
-static Value pointer_in_row(Lowering *lowering, Value row, Value place, uint64_t offset)
+/* Lane 8 matrix + row gave the address of that row. */
+static Value row_address(Lowering *lowering, bool spans_warps, const LoadedWord *word, Value row)
 {
-    Value address = ir_resize(lowering->ir, scaled_sum(lowering->ir, place, WORD_BYTES, row), 64, false);
-    return address_resolve(lowering, PTX_SPACE_SHARED, address, offset).pointer;
+    return shuffle_from(lowering, spans_warps, word->rows.address,
+                        ir_binary_with(lowering->ir, "add", row, HALF_ROWS * word->matrix));
+}
+
+static Value pointer_to(Lowering *lowering, MatrixRows place)
+{
+    Value address = ir_resize(lowering->ir, place.address, 64, false);
+    return address_resolve(lowering, PTX_SPACE_SHARED, address, place.offset).pointer;
 }
 
 Value line_own_word(Lowering *lowering, MatrixRows rows, unsigned matrix)
 {
-    Value row = row_address(lowering, &(LoadedWord){rows, matrix}, lane_quad(lowering));
-    return pointer_in_row(lowering, row, lane_place(lowering), rows.offset);
+    Value row = row_address(lowering, false, &(LoadedWord){rows, matrix}, lane_quad(lowering));
+    return pointer_to(lowering,
+                      (MatrixRows){scaled_sum(lowering->ir, lane_place(lowering), WORD_BYTES, row), rows.offset});
+}
+
+void line_load_words(Lowering *lowering, MatrixRows first, unsigned count, Value *words)
+{
+    IrType type = ir_vector_of(IR_I32, count > 1 ? count : 0);
+    Value loaded = ir_load(lowering->ir, type, pointer_to(lowering, first), count * WORD_BYTES);
+    for (unsigned i = 0; i < count; i++)
+        words[i] = ir_extract(lowering->ir, loaded, i);
+}
+
+static Value quad_of(Lowering *lowering, const Line *line)
+{
+    return ir_is_none(line->quad) ? lane_quad(lowering) : line->quad;
 }
 
 static bool load_line(Lowering *lowering, const Line *line, Value *words)
@@ -30,43 +51,42 @@ static bool load_line(Lowering *lowering, const Line *line, Value *words)
     const LoadedWord *second = line->choice ? origin_find_rows(lowering, line->words[1]) : first;
     if (!first || !second)
         return false;
-    Value quad = ir_is_none(line->quad) ? lane_quad(lowering) : line->quad;
-    Value row = row_address(lowering, first, quad);
-    if (line->choice) {
-        Value other =
-            ir_binary_with(ir, "add", row_address(lowering, second, quad), second->rows.offset - first->rows.offset);
-        row = ir_select(ir, lane_has(lowering, line->choice), other, row);
+    unsigned count = line->spans_warps ? 1 : line->places;
+    for (unsigned warp = 0; warp < line->places / count; warp++) {
+        Value quad = ir_binary_with(ir, "add", quad_of(lowering, line), warp * WARP_SIZE);
+        Value row = row_address(lowering, line->spans_warps, first, quad);
+        if (line->choice) {
+            Value other = row_address(lowering, line->spans_warps, second, quad);
+            other = ir_binary_with(ir, "add", other, second->rows.offset - first->rows.offset);
+            row = ir_select(ir, lane_has(lowering, line->choice), other, row);
+        }
+        MatrixRows place = {scaled_sum(ir, line->first_place, WORD_BYTES, row), first->rows.offset};
+        line_load_words(lowering, place, count, &words[warp]);
     }
-    Value pointer = pointer_in_row(lowering, row, line->first_place, first->rows.offset);
-    Value loaded = ir_load(ir, ir_vector_of(IR_I32, line->places), pointer, line->places * WORD_BYTES);
-    for (unsigned place = 0; place < line->places; place++)
-        words[place] = ir_extract(ir, loaded, place);
     return true;
 }
 
-/* `place` counts from the line's first. */
-static Value shuffle_word(Lowering *lowering, const Line *line, Value word, Value place)
+/* `index` is that of the word among those wanted. */
+static Value shuffle_word(Lowering *lowering, const Line *line, Value word, Value index)
 {
     Ir *ir = lowering->ir;
-    const unsigned each_of_four = 0x55;
-    const unsigned all = 0xF;
-    place = ir_binary(ir, "or", place, line->first_place);
+    Value place = scaled_sum(ir, index, line->spans_warps ? WARP_SIZE : 1, line->first_place);
     if (ir_is_none(line->quad) && ir_is_constant(place) && lowering->target->chip && word.type.bits == 32)
-        return IR_CALL(ir, IR_I32, "llvm.amdgcn.update.dpp.i32", ir_i32(0), word, ir_i32(place.number * each_of_four),
-                       ir_i32(all), ir_i32(all), ir_i1(true));
-    Value quad = ir_is_none(line->quad) ? lane_quad(lowering) : line->quad;
-    return fragment_shuffle(lowering, word, scaled_sum(ir, quad, QUAD_LANES, place));
+        return amdgpu_quad_broadcast(lowering, word, (unsigned)place.number);
+    return shuffle_from(lowering, line->spans_warps, word, scaled_sum(ir, quad_of(lowering, line), QUAD_LANES, place));
 }
 
-/* A shuffle takes one register from each lane. So the lanes at even places offer one of the two, those at odd places
- * the other, and then they change over. */
+/* A shuffle takes one register from each lane. So the lanes that have even words offer one of the two, those that have
+ * odd words the other, and then they change over. */
 static void shuffle_chosen(Lowering *lowering, const Line *line, Value *words)
 {
     Ir *ir = lowering->ir;
     Value wants_second = lane_has(lowering, line->choice);
+    Value has_odd =
+        line->spans_warps ? ir_compare_with(ir, "uge", amdgpu_wave_lane(lowering), WARP_SIZE) : lane_has(lowering, 1);
     Value offers[2];
     for (unsigned turn = 0; turn < 2; turn++)
-        offers[turn] = ir_select(ir, lane_has(lowering, 1), line->words[!turn], line->words[turn]);
+        offers[turn] = ir_select(ir, has_odd, line->words[!turn], line->words[turn]);
     for (unsigned place = 0; place < line->places; place += 2) {
         Value got[2];
         for (unsigned turn = 0; turn < 2; turn++)

@@ -1,6 +1,7 @@
 /* ldmatrix, stmatrix and movmatrix: matrices of 8 by 8 halves, with a row in each quad. */
 #include "codegen/arithmetic/arithmetic.h"
 #include "codegen/matrix/origin.h"
+#include "codegen/matrix/products.h"
 #include "codegen/memory/memory.h"
 
 /* Neighbouring quads first trade halves, so that each word is two rows of one column. */
@@ -15,8 +16,7 @@ static Value transpose(Lowering *lowering, Value word)
     return fragment_shuffle(lowering, pair, scaled_sum(ir, quad, QUAD_LANES, ir_binary_with(ir, "lshr", column, 1)));
 }
 
-/* The constant offset is kept apart, so that instructions that differ only there share their shuffles. */
-static MatrixRows read_rows(Lowering *lowering, const PtxOperand *operand)
+MatrixRows matrix_read_rows(Lowering *lowering, const PtxOperand *operand)
 {
     PtxOperand base = *operand;
     base.integer = 0;
@@ -61,8 +61,10 @@ static bool load_natively(Lowering *lowering, MatrixRows rows, bool transposed, 
 void lower_ldmatrix(Lowering *lowering, const PtxInstruction *instruction)
 {
     Fragment words = {.count = take_count(lowering)};
-    MatrixRows rows = read_rows(lowering, &instruction->operands[1]);
+    MatrixRows rows = matrix_read_rows(lowering, &instruction->operands[1]);
     bool transposed = lower_take(lowering, PTX_MOD_TRANS);
+    if (!preload_load(lowering, rows))
+        return;
     if (!load_natively(lowering, rows, transposed, &words))
         load_portably(lowering, rows, transposed, &words);
     fragment_write_words(lowering, &words);
@@ -71,7 +73,7 @@ void lower_ldmatrix(Lowering *lowering, const PtxInstruction *instruction)
 void lower_stmatrix(Lowering *lowering, const PtxInstruction *instruction)
 {
     Fragment words = fragment_read_words(lowering, 1, PTX_TYPE_B16, take_count(lowering));
-    MatrixRows rows = read_rows(lowering, &instruction->operands[0]);
+    MatrixRows rows = matrix_read_rows(lowering, &instruction->operands[0]);
     for (unsigned i = 0; i < words.count; i++) {
         Value word = lower_take(lowering, PTX_MOD_TRANS) ? transpose(lowering, words.items[i]) : words.items[i];
         ir_store(lowering->ir, word, line_own_word(lowering, rows, i), WORD_BYTES);

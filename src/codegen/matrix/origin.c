@@ -2,11 +2,6 @@
  * origin names is still at hand there. */
 #include "codegen/matrix/origin.h"
 
-enum {
-    /* Sums take twice the registers of their tile, so those that wait behind more products than this are not kept. */
-    MAX_SUMS_AGE = 4
-};
-
 typedef struct Origin {
     uint64_t key; /* the number of the temporary */
     /* Of a loaded word */
@@ -15,7 +10,6 @@ typedef struct Origin {
     /* Of the first word of a result */
     Fragment result;
     UnitSums sums;
-    uint32_t product;
 } Origin;
 
 static Origin *add_origin(Lowering *lowering, Value word)
@@ -65,23 +59,22 @@ static Fragment accumulator_values(Lowering *lowering, unsigned position)
 
 void origin_note_sums(Lowering *lowering, const Tile *tile)
 {
-    if (ir_is_none(tile->unit_sums.products) || lowering->instruction->guard)
+    if (ir_is_none(tile->unit_sums.parts[0]) || lowering->instruction->guard)
         return;
     Fragment result = accumulator_values(lowering, 0);
     Origin *origin = add_origin(lowering, result.items[0]);
     origin->result = result;
     origin->sums = tile->unit_sums;
-    origin->product = ++lowering->frame->products;
 }
 
 void origin_recall_sums(Lowering *lowering, Tile *tile)
 {
-    if (!lowering->frame->products || tile->c[0][0].type.bits != 32)
+    if (!lowering->target->chip || tile->c[0][0].type.bits != 32)
         return;
     Fragment c = accumulator_values(lowering, 3);
     const Origin *origin = find_origin(lowering, c.items[0]);
-    if (!origin || origin->result.count != c.count || lowering->frame->products - origin->product >= MAX_SUMS_AGE ||
-        !ir_same_type(origin->sums.base[0][0].type, tile->c[0][0].type))
+    if (!origin || origin->result.count != c.count ||
+        !ir_same_type(ir_element_of(origin->sums.parts[0].type), tile->c[0][0].type))
         return;
     for (unsigned i = 0; i < c.count; i++)
         if (!is_same_temporary(c.items[i], origin->result.items[i]))

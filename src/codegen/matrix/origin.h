@@ -1,8 +1,8 @@
 /* Where the fragments in registers have come from.
  *
- * AMD's matrix units want their operands, and leave their results, in other lanes than PTX does. Moving them costs more
- * than the product. So an operand that ldmatrix has just loaded is loaded again, straight into the right lanes, and a
- * result that the next product accumulates into stays where it is. LLVM then removes what nothing else uses. */
+ * This serves what the plan of products.h does not. A factor that ldmatrix has just loaded is loaded again, straight
+ * into the right lanes, and a result that the next product adds to stays where it is. LLVM then removes what nothing
+ * else uses. */
 #pragma once
 
 #include "codegen/matrix/tile.h"

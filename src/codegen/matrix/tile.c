@@ -4,6 +4,7 @@
 #include "codegen/amdgpu/chips.h"
 #include "codegen/arithmetic/arithmetic.h"
 #include "codegen/arithmetic/real.h"
+#include "codegen/matrix/products.h"
 
 #define TF32_MASK 0xFFFFE000U
 
@@ -35,8 +36,7 @@ void tile_results(const Tile *tile, Value *d)
         d[i] = tile->c[i / 2][i % 2];
 }
 
-/* The type that a narrower one is multiplied as. */
-static PtxType widened_type(PtxType type)
+PtxType tile_widened_type(PtxType type)
 {
     switch (type) {
     case PTX_TYPE_E4M3:
@@ -72,12 +72,12 @@ static void widen_words(Lowering *lowering, PtxType type, Value *words, unsigned
 
 static void widen(Lowering *lowering, Tile *tile)
 {
-    if (widened_type(tile->a_type) == tile->a_type)
+    if (tile_widened_type(tile->a_type) == tile->a_type)
         return;
     for (unsigned half = 0; half < tile->halves; half++)
         widen_words(lowering, tile->a_type, tile->a[half], tile->steps);
     widen_words(lowering, tile->b_type, tile->b, tile->steps);
-    tile->a_type = tile->b_type = widened_type(tile->a_type);
+    tile->a_type = tile->b_type = tile_widened_type(tile->a_type);
     tile->steps *= 2;
 }
 
@@ -149,8 +149,10 @@ static void multiply_portably(Lowering *lowering, Tile *tile)
 static void multiply(Lowering *lowering, Tile *tiles, unsigned count)
 {
     bool may_be_native = tiles->halves == 2 && !(lowering->variant.flags & KERNEL_VARIANT_FORCE_SOFTWARE_MATRIX);
-    if (may_be_native && rdna_multiply(lowering, tiles, count))
+    if (products_unit_serves(lowering, lowering->instruction, tiles->a_type, tiles->b_type)) {
+        unit_multiply(lowering, tiles, count);
         return;
+    }
     for (Tile *tile = tiles; tile < tiles + count; tile++)
         if (!may_be_native ||
             !(cdna_multiply(lowering, tile) || nvptx_multiply(lowering, tile) || cpu_multiply(lowering, tile)))
@@ -183,5 +185,6 @@ void tile_multiply(Lowering *lowering, Tile *tiles, unsigned count)
             *c = tiles->saturates ? IR_INTRINSIC(lowering->ir, "sadd.sat", *c, sum) : sum;
         }
     }
-    end_region(lowering);
+    if (!tiles->loaded_a || !tiles->loaded_b || !tiles->keeps_sums)
+        end_region(lowering);
 }

@@ -23,15 +23,14 @@ enum {
     MAX_FRAGMENT = 8
 };
 
-/* What RDNA's matrix unit has summed, in its own layout, and the C that this is still to be added to. */
+/* Sums in the layout of AMD's matrix unit: see unit.h. */
 typedef struct UnitSums {
-    Value products; /* none if there are none */
-    Value base[2][2];
+    Value parts[2];    /* a vector for each warp of a wave; none if there are no sums */
     unsigned tiles;    /* that the products are for */
     unsigned position; /* of this one among them */
 } UnitSums;
 
-struct Tile {
+typedef struct Tile {
     PtxType a_type;
     PtxType b_type;
     unsigned halves; /* 1 for eight rows, 2 for sixteen */
@@ -41,10 +40,13 @@ struct Tile {
     Value c[2][2];         /* f32, f64 or i32; a product adds to it */
     UnitSums earlier_sums; /* if there are any, they make up C */
     UnitSums unit_sums;    /* what the product leaves */
+    bool keeps_sums;       /* it is enough to leave those */
+    /* A and B as the unit wants them, or NULL. Of two tiles, the first says these three for both. */
+    const Value *loaded_a, *loaded_b;
     Rounding rounding;
     PtxModifier bit_operation; /* for b1: PTX_MOD_AND or PTX_MOD_XOR */
     bool saturates;
-};
+} Tile;
 
 /* A lane's share of a matrix: words of A or B, or elements of C or D. */
 typedef struct Fragment {
@@ -106,6 +108,7 @@ typedef struct Line {
     Value quad;      /* that has them; none for the lane's own */
     Value first_place;
     unsigned places;
+    bool spans_warps; /* the two words wanted are not at successive places, but at one place in each warp of the wave */
 } Line;
 
 /* The shared address that each lane gave to ldmatrix or stmatrix. */
@@ -117,11 +120,15 @@ typedef struct MatrixRows {
 void line_gather(Lowering *lowering, const Line *line, Value *words);
 /* One step of B, for the first or second of the lane's columns of C. */
 void line_gather_column(Lowering *lowering, Value word, unsigned column, Value words[QUAD_LANES]);
+/* Neighbouring words, from an address that is aligned to them all. */
+void line_load_words(Lowering *lowering, MatrixRows first, unsigned count, Value *words);
 /* A pointer to the word of this matrix that ldmatrix gives the lane. */
 Value line_own_word(Lowering *lowering, MatrixRows rows, unsigned matrix);
 
 /* tile.c */
 
+/* The type that a narrower one is multiplied as. */
+PtxType tile_widened_type(PtxType type);
 /* A tile of the current instruction's options, with no values yet. */
 Tile tile_begin(Lowering *lowering, PtxType a_type, PtxType b_type);
 /* From and to the order of a fragment. A has `a_steps` steps. */
@@ -130,9 +137,8 @@ void tile_results(const Tile *tile, Value *d);
 /* One tile, or two that differ only in B and C. */
 void tile_multiply(Lowering *lowering, Tile *tiles, unsigned count);
 
-/* rdna.c, cdna.c, nvptx.c and cpu.c: each does the product if the target's matrix unit can, and says whether it did. */
+/* cdna.c, nvptx.c and cpu.c: each does the product if the target's matrix unit can, and says whether it did. */
 
-bool rdna_multiply(Lowering *lowering, Tile *tiles, unsigned count);
 bool cdna_multiply(Lowering *lowering, Tile *tile);
 bool nvptx_multiply(Lowering *lowering, Tile *tile);
 bool cpu_multiply(Lowering *lowering, Tile *tile);
@@ -140,6 +146,11 @@ bool cpu_multiply(Lowering *lowering, Tile *tile);
 void cpu_load_matrices(Lowering *lowering, Value row, bool transposed, Fragment *words);
 /* False if the row may be outside the GPU's shared memory. */
 bool nvptx_load_matrices(Lowering *lowering, Value row, bool transposed, Fragment *words);
+
+/* move.c */
+
+/* The constant offset is kept apart, so that instructions that differ only there share their shuffles. */
+MatrixRows matrix_read_rows(Lowering *lowering, const PtxOperand *operand);
 
 /* sparse.c */
 
