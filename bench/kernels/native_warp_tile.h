@@ -2,6 +2,7 @@
 #pragma once
 
 template <class T, int Count> using Vector = T __attribute__((ext_vector_type(Count)));
+using Chunk = Vector<unsigned, 4>;
 
 #if defined(__GFX11__)
 constexpr int WAVE = 32, STEP = 16, LANE_DEPTH = 16;

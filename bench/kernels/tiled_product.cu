@@ -14,10 +14,6 @@ using Stage = half[TILE][PITCH];
 #include "warp_tile.h"
 #endif
 
-struct __align__(16) Chunk {
-    unsigned long long low, high;
-};
-
 struct Staging {
     Chunk a[2], b[2];
 

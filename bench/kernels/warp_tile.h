@@ -1,6 +1,8 @@
 // A warp's 64 by 32 of tiled_product.cu, as CUDA.
 #pragma once
 
+using Chunk = uint4;
+
 struct WarpTile {
     float sums[4][4][4];
 

@@ -183,7 +183,7 @@ static Slot *register_slot(Lowering *lowering, const PtxVariable *variable)
 {
     const Frame *frame = lowering->frame;
     Slot *slot = &frame->slots[variable->index];
-    if (!frame->view)
+    if (!frame->view || slot->is_uniform)
         return slot;
     if (!slot->views) {
         slot->views = ARENA_ARRAY(lowering->ir->arena, Slot, FRAME_MAX_VIEWS);

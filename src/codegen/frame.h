@@ -13,6 +13,7 @@ typedef struct Slot {
     uint32_t definitions;
     uint32_t defining_region;
     bool escapes;
+    bool is_uniform; /* it is its own view */
     /* What it was last given, and the region in which that is sure to be its value. */
     Value value;
     uint32_t value_region;

@@ -4,7 +4,7 @@ set(fully_tested_gpus gfx1100 gfx942)
 set(partly_tested_gpus gfx1030 gfx1201 gfx90a)
 # The families that do not lower in the same way for every GPU of a wave size.
 set(gpu_dependent_groups ptx/algorithms ptx/atomic ptx/barrier ptx/call ptx/half ptx/independent ptx/matrix ptx/special
-                         ptx/warp programs/wmma_gemm)
+                         ptx/warp programs/mma_loops programs/wmma_gemm)
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 add_test(NAME conformance/runner COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/runner_test.py)

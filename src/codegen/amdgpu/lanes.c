@@ -31,7 +31,11 @@ static Value wave_lane(Lowering *lowering)
 
 Value amdgpu_wave_lane(Lowering *lowering)
 {
-    return has_two_warps(lowering) ? wave_lane(lowering) : lower_lane(lowering);
+    if (!has_two_warps(lowering))
+        return lower_lane(lowering);
+    if (lowering->variant.flags & KERNEL_VARIANT_ONE_ROW)
+        return ir_binary_with(lowering->ir, "and", lower_linear_thread(lowering), 2 * WARP_SIZE - 1);
+    return wave_lane(lowering);
 }
 
 /* The wave's lane at which the caller's warp starts. */

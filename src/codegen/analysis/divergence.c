@@ -417,7 +417,8 @@ Divergence divergence_analyse(Arena *arena, const Flow *flow, const bool *releva
         .relevant = relevant,
         .group = group,
         .variant = variant,
-        .result = {ARENA_ARRAY(arena, bool, function->instruction_count), ARENA_ARRAY(arena, bool, flow->block_count)},
+        .result = {ARENA_ARRAY(arena, bool, function->instruction_count), ARENA_ARRAY(arena, bool, flow->block_count),
+                   ARENA_ARRAY(arena, bool, function->variable_count)},
         .spreads = ARENA_ARRAY(arena, uint8_t, function->variable_count),
         .copied = find_copied_constants(arena, flow),
         .budget = SMALLEST_BUDGET + (int64_t)function->instruction_count * STEPS_PER_INSTRUCTION,
@@ -433,5 +434,7 @@ Divergence divergence_analyse(Arena *arena, const Flow *flow, const bool *releva
         memset(analysis.result.decisions, true, function->instruction_count);
         memset(analysis.result.split, true, flow->block_count);
     }
+    for (uint32_t i = 0; analysis.budget > 0 && i < function->variable_count; i++)
+        analysis.result.uniform[i] = analysis.spreads[i] <= SPREAD_UNIFORM;
     return analysis.result;
 }

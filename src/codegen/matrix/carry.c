@@ -168,8 +168,8 @@ static void count_edge(Planner *planner, uint32_t from, uint32_t to)
     const ProductPlan *plan = planner->plan;
     const Flow *flow = plan->flow;
     uint32_t last = flow->blocks[from].end - 1;
-    bool is_safe =
-        plan->together[from] && !plan->decisions[last] && flow->function->instructions[last].opcode != PTX_OP_BRX;
+    bool is_safe = plan->together[from] && !plan->divergence.decisions[last] &&
+                   flow->function->instructions[last].opcode != PTX_OP_BRX;
     uint32_t common = common_loop(flow, from, to);
     uint32_t ends[] = {from, to};
     for (size_t i = 0; i < COUNT_OF(ends); i++)
@@ -220,7 +220,7 @@ void carry_plan(Lowering *lowering, ProductPlan *plan)
             add_accumulator(&planner, plan->products.items[i]);
         }
     }
-    if (!plan->decisions || flow->is_irreducible)
+    if (!plan->divergence.decisions || flow->is_irreducible)
         return;
     for (size_t i = 0; i < plan->products.count; i++) {
         Product *product = plan->products.items[i];

@@ -142,7 +142,7 @@ static const PtxVariable *address_register(const PtxInstruction *instruction)
 static unsigned view_of_address(ProductPlan *plan, const PtxInstruction *instruction, LaneMap row)
 {
     const PtxVariable *variable = address_register(instruction);
-    return variable ? views_request(plan->views, row, variable) : 0;
+    return variable && plan->views ? views_request(plan->views, row, variable) : 0;
 }
 
 static const Preload *add_preload(Lowering *lowering, ProductPlan *plan, Loader *loader, FactorSource source)
@@ -150,8 +150,8 @@ static const Preload *add_preload(Lowering *lowering, ProductPlan *plan, Loader 
     for (unsigned i = 0; i < loader->preload_count; i++)
         if (memcmp(&loader->preloads[i].source, &source, sizeof source) == 0)
             return &loader->preloads[i];
-    if (!plan->views)
-        plan->views = views_create(lowering, plan->together);
+    if (!plan->views && plan->divergence.uniform)
+        plan->views = views_create(lowering, plan->together, plan->divergence.uniform);
     Preload *preload = &loader->preloads[loader->preload_count++];
     preload->source = source;
     UnitLoad loads[UNIT_MAX_LOADS];

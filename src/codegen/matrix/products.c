@@ -72,7 +72,7 @@ static void find_together(Lowering *lowering, ProductPlan *plan)
     uint32_t end = has_two_warps ? find_first_loss(lowering, flow, divergence) : flow->block_count;
     for (uint32_t b = 0; b < end; b++)
         plan->together[b] = relevant[b] && !divergence.split[b];
-    plan->decisions = divergence.decisions;
+    plan->divergence = divergence;
 }
 
 /* Pairs */

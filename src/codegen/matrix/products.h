@@ -24,8 +24,8 @@ typedef struct Product {
 
 struct ProductPlan {
     const Flow *flow;
-    bool *together;  /* for each block: the whole wave runs it at once */
-    bool *decisions; /* as in Divergence */
+    bool *together;        /* for each block: the whole wave runs it at once */
+    Divergence divergence; /* zeroed if no block is known to be together */
     Product **by_instruction;
     VECTOR(Product *) products;
     Loader **loaders;      /* for each variable that only ldmatrix writes */

@@ -11,6 +11,7 @@ struct Views {
     LaneMap maps[FRAME_MAX_VIEWS];
     unsigned count;
     /* For each variable */
+    const bool *uniform;
     Indices *writers;
     bool *is_hidden;  /* it is written where a shuffle could not follow */
     uint32_t *wanted; /* a bit for each view */
@@ -42,7 +43,7 @@ static void note_writer(void *data, const PtxVariable *variable)
     views->is_hidden[variable->index] |= views->hides || variable->vector > 1 || ptx_type_bits(variable->type) > 64;
 }
 
-Views *views_create(Lowering *lowering, const bool *together)
+Views *views_create(Lowering *lowering, const bool *together, const bool *uniform)
 {
     Arena *arena = lowering->ir->arena;
     const Flow *flow = lowering->frame->function->flow;
@@ -51,6 +52,7 @@ Views *views_create(Lowering *lowering, const bool *together)
     *views = (Views){
         .arena = arena,
         .function = function,
+        .uniform = uniform,
         .writers = ARENA_ARRAY(arena, Indices, function->variable_count),
         .is_hidden = ARENA_ARRAY(arena, bool, function->variable_count),
         .wanted = ARENA_ARRAY(arena, uint32_t, function->variable_count),
@@ -64,12 +66,15 @@ Views *views_create(Lowering *lowering, const bool *together)
         views->hides = !together[flow->block_of[i]] || flow_meeting(instruction) == MEETING_ALIGNED;
         flow_visit_writes(instruction, note_writer, views);
     }
+    for (uint32_t i = 0; i < function->variable_count; i++)
+        lowering->frame->slots[i].is_uniform = uniform[i];
     return views;
 }
 
 static bool can_view(const Views *views, const PtxVariable *variable)
 {
-    return views->writers[variable->index].count && !views->is_hidden[variable->index];
+    return views->writers[variable->index].count &&
+           (views->uniform[variable->index] || !views->is_hidden[variable->index]);
 }
 
 static bool is_repeatable_operand(const Views *views, const PtxOperand *operand)
@@ -126,7 +131,7 @@ static bool is_repeatable(const Views *views, const PtxInstruction *instruction)
 static void want(void *data, const PtxVariable *variable)
 {
     Views *views = data;
-    if (views->wanted[variable->index] & views->bit)
+    if (views->uniform[variable->index] || views->wanted[variable->index] & views->bit)
         return;
     views->wanted[variable->index] |= views->bit;
     VECTOR_PUSH(views->arena, &views->pending, variable->index);
@@ -167,6 +172,27 @@ static Value shuffle_any(Lowering *lowering, Value value, Value lane)
     return ir_bitcast(ir, result, value.type);
 }
 
+/* Whether it gives %tid.x, and that counts along the wave. */
+static bool reads_position(const Lowering *lowering, const PtxInstruction *instruction)
+{
+    const PtxOperand *source = &instruction->operands[1];
+    uint32_t needed =
+        lowering->target->lockstep_width > WARP_SIZE ? KERNEL_VARIANT_ONE_ROW : KERNEL_VARIANT_WARPS_IN_ROWS;
+    return instruction->opcode == PTX_OP_MOV && !instruction->guard && lowering->variant.flags & needed &&
+           instruction->operands[0].kind == PTX_OPERAND_REGISTER && source->kind == PTX_OPERAND_SPECIAL &&
+           source->special == PTX_SPECIAL_TID && source->element == 0;
+}
+
+/* Working a position out, instead of shuffling it, lets LLVM see which views have the same address. */
+static Value value_in(Lowering *lowering, const PtxInstruction *instruction, Value own, LaneMap map)
+{
+    Ir *ir = lowering->ir;
+    Value lane = lane_map_apply(lowering, map);
+    if (!reads_position(lowering, instruction) || !ir_same_type(own.type, IR_I32))
+        return shuffle_any(lowering, own, lane);
+    return ir_binary(ir, "or", ir_binary_with(ir, "and", own, 0U - lowering->target->lockstep_width), lane);
+}
+
 typedef struct Following {
     Lowering *lowering;
     const Views *views;
@@ -185,7 +211,7 @@ static void follow_write(void *data, const PtxVariable *variable)
             lower_instruction(lowering, following->instruction);
         } else {
             Value own = frame_get(lowering, variable, 0);
-            Value other = shuffle_any(lowering, own, lane_map_apply(lowering, views->maps[number]));
+            Value other = value_in(lowering, following->instruction, own, views->maps[number]);
             lowering->frame->view = number + 1;
             frame_set(lowering, variable, 0, other);
         }

@@ -18,8 +18,9 @@ typedef struct LaneMap {
 
 Value lane_map_apply(Lowering *lowering, LaneMap map);
 
-/* `together` says, for each block of the current frame, that the whole wave runs it at once. */
-Views *views_create(Lowering *lowering, const bool *together);
+/* `together` says, for each block of the current frame, that the whole wave runs it at once. A variable that is
+ * `uniform` over the wave is its own view. */
+Views *views_create(Lowering *lowering, const bool *together, const bool *uniform);
 /* Before the body is lowered. Gives the view's number, or 0 if the register cannot have it. */
 unsigned views_request(Views *views, LaneMap map, const PtxVariable *variable);
 /* Brings the views up to date with an instruction that has just been lowered. */
