@@ -74,6 +74,8 @@ static void give_way(Lowering *lowering, const PtxInstruction *instruction)
         scheduler_yield(lowering);
     else if (lowering->scheduler && function->meetings[position] == MEETING_ALIGNED)
         scheduler_gather_warp(lowering);
+    else if (instruction == lowering->plan->missing_barrier)
+        lowering->target->hooks->barrier(lowering, &(Barrier){.number = ir_i32(0), .waits = true, .aligned = true});
 }
 
 static void lower_unguarded(Lowering *lowering, const PtxInstruction *instruction)

@@ -20,7 +20,7 @@ QUESTION = "The capital of France is"
 LONG_PROMPT = "Sphinx-of-black-quartz,-judge-my-vow.-" * 2  # a token for each byte
 # The root mean square of the error, over that of the logits. Quantised weights make each side round its activations to
 # 8 bits in its own way.
-TOLERANCES = {"F16": 0.01, "Q4_K_M": 0.1}
+TOLERANCES = {"F16": 0.01, "Q8_0": 0.1, "Q4_K_M": 0.1}
 PRECISIONS = ["F16", "Q8_0", "Q4_K_M"]
 VOCABULARY, LETTER_TOKEN = 260, 3 + ord("a")
 FLASH_ATTENTION = "Flash Attention was auto, set to enabled"
@@ -85,7 +85,7 @@ class Logits(unittest.TestCase):
         self.compare("experts", "F16", LONG_PROMPT)
 
     def test_quantised_experts(self) -> None:
-        self.compare("experts", "Q4_K_M", LONG_PROMPT)
+        self.compare("experts", "Q8_0", LONG_PROMPT)
 
 
 class SmolLM(unittest.TestCase):

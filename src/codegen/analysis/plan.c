@@ -242,5 +242,7 @@ Plan *plan_kernel(Lowering *lowering)
     spread_effects(plan);
     plan->effects = kernel->effects;
     choose_lowering(&planner);
+    if (lowering->target->lockstep_width && !plan->scheduled)
+        plan->missing_barrier = plan_find_missing_barrier(kernel);
     return plan;
 }

@@ -52,6 +52,7 @@ struct Plan {
     unsigned effects;        /* the kernel's */
     bool scheduled;
     const PtxInstruction *reason; /* why, unless it was asked for */
+    const PtxInstruction *missing_barrier; /* the instruction before which to add one, or NULL */
     bool reserves_shared;         /* its barriers use KERNEL_RESERVED_SHARED_BYTES */
 };
 
@@ -71,6 +72,8 @@ bool plan_is_lockstep_access(const PtxInstruction *instruction);
 unsigned plan_find_polls(Arena *arena, const FunctionPlan *function);
 /* Fills in function->spins, and returns whether there are any. */
 bool plan_find_spins(Arena *arena, FunctionPlan *function);
+/* For the few kernels that are known to race without it. */
+const PtxInstruction *plan_find_missing_barrier(const FunctionPlan *kernel);
 /* An instruction at which threads in lockstep could fail to meet or to make progress, or NULL. */
 const PtxInstruction *plan_find_hazard(Arena *arena, const FunctionPlan *function, unsigned width,
                                        KernelVariant variant);

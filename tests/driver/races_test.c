@@ -1,5 +1,5 @@
-/* Kernels of ggml whose output may overlap their input. The stand-ins here have their names and parameters, and reverse
- * the input, one element for each block, which no order of the blocks gets right in place. */
+/* Kernels of ggml that race. The stand-ins here have their names and parameters. Those for outputs that overlap an input
+ * reverse it, one element for each block, which no order of the blocks gets right in place. */
 #include <stdio.h>
 
 #include "support.h"
@@ -120,5 +120,24 @@ TEST(a_router_may_overwrite_its_logits)
     check(&older_router);
 }
 
-RUN_TESTS(cmocka_unit_test(a_gated_product_may_overwrite_its_vector),
-          cmocka_unit_test(a_router_may_overwrite_its_logits))
+/* Each warp puts a word in shared memory, reads that of the next warp, and then overwrites its own. */
+TEST(a_second_reduction_waits_for_the_first)
+{
+    static const char name[] = "_Z14group_norm_f32ILi1024EEvPKfPfiif";
+    char ptx[2048];
+    snprintf(ptx, sizeof ptx,
+             PTX_HEADER ".visible .entry %s(.param .u64 count) {\n.reg .u32 own, next, v;\n.reg .u64 p;\n"
+                        ".shared .align 4 .b8 words[128];\nmov.u32 v, %%tid.x;\nshr.u32 v, v, 5;\n"
+                        "mov.u32 next, words;\nmad.lo.u32 own, v, 4, next;\nadd.u32 v, v, 1;\nand.b32 v, v, 31;\n"
+                        "mad.lo.u32 next, v, 4, next;\nst.shared.u32 [own], 1;\nbar.sync 0;\nld.shared.u32 v, [next];\n"
+                        "shfl.sync.bfly.b32 v, v, 16, 31, -1;\nst.shared.u32 [own], 0;\n"
+                        "ld.param.u64 p, [count];\nred.global.add.u32 [p], v;\n}\n",
+             name);
+    CUdeviceptr count = new_word();
+    CUfunction function = load_kernel(ptx, name, &(CUmodule){0});
+    OK(cuLaunchKernel(function, 8, 1, 1, 1024, 1, 1, 0, NULL, (void *[]){&count}, NULL));
+    assert_int_equal(read_word(count), 8 * 1024);
+}
+
+RUN_TESTS(cmocka_unit_test(a_gated_product_may_overwrite_its_vector), cmocka_unit_test(a_router_may_overwrite_its_logits),
+          cmocka_unit_test(a_second_reduction_waits_for_the_first))
