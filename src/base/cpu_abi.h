@@ -17,6 +17,7 @@ enum {
 /* The back end may keep its own fields after these. */
 typedef struct CpuThread {
     char *shared;          /* the block's shared address 0, aligned to a page; CPU_SHARED_WINDOW bytes are reserved */
+    char *origin;          /* NULL, which the compiler must not know: it takes addresses as offsets from this */
     char *stack;           /* the lowest address of the stack that the call runs on: local address 0 */
     uint64_t stack_bytes;  /* under 4 GiB */
     uint32_t block_id[3];  /* within this launch */

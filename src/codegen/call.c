@@ -148,6 +148,8 @@ static Value run_kernel(Lowering *lowering, const FunctionPlan *kernel)
         lower_abandon_if_faulted(lowering, false);
     if (lowering->plan->scheduled)
         scheduler_begin(lowering);
+    if (lowering->target->hooks->begin_kernel)
+        lowering->target->hooks->begin_kernel(lowering);
     run_body(lowering, kernel, NULL);
     if (lowering->plan->scheduled)
         scheduler_end(lowering);

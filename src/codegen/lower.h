@@ -7,12 +7,13 @@
 #include "codegen/target.h"
 
 typedef struct Frame Frame;
+typedef struct Phases Phases;
 typedef struct Plan Plan;
 typedef struct Scheduler Scheduler;
 
 enum {
     WARP_SIZE = 32,
-    MAX_CONTEXT_VALUES = 5
+    MAX_CONTEXT_VALUES = 9
 };
 
 struct Lowering {
@@ -34,6 +35,7 @@ struct Lowering {
 
     Frame *frame;         /* the function body being lowered */
     Scheduler *scheduler; /* NULL outside the scheduled lowering */
+    Phases *phases;       /* NULL unless a block is loops over its threads: see cpu/phases.h */
     const PtxInstruction *instruction;
     uint32_t taken; /* a bit for each modifier of the instruction */
     uint32_t sites; /* for a target that numbers places in the code */

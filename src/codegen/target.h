@@ -41,6 +41,8 @@ typedef struct TargetHooks {
     /* Writes the kernel's entry function: sets the lowering's context, and calls lower_kernel_body for each thread.
      * Returns its symbol. */
     const char *(*define_kernel)(Lowering *lowering);
+    /* Writes what comes before the kernel's first instruction. May be NULL. */
+    void (*begin_kernel)(Lowering *lowering);
     /* The attributes of any function. */
     const char *(*function_attributes)(Lowering *lowering);
 
@@ -57,6 +59,8 @@ typedef struct TargetHooks {
     /* Memory. `window` is the integer that a pointer to address 0 of shared or local memory has. */
     Value (*window)(Lowering *lowering, PtxSpace space);
     Value (*is_in_space)(Lowering *lowering, PtxSpace space, Value generic_pointer);
+    /* The pointer for an i64 address, on a target with one address space. NULL where inttoptr serves. */
+    Value (*pointer)(Lowering *lowering, Value address);
     /* A pointer to the KERNEL_RESERVED_SHARED_BYTES. NULL for a target that never needs them. */
     Value (*reserved_shared)(Lowering *lowering);
     /* What follows an atomicrmw, or "". May be NULL. */

@@ -97,7 +97,7 @@ static const struct {
     IMPORT(cuprite_cpu_abandon),
     IMPORT(cuprite_cpu_nanoseconds),
 
-    IMPORT(memcpy), IMPORT(memmove), IMPORT(memset), IMPORT(memcmp),
+    IMPORT(memcpy), IMPORT(memmove), IMPORT(memset), IMPORT(memcmp), IMPORT_AS("bcmp", memcmp),
 
     MATHS(ceil), MATHS(floor), MATHS(nearbyint), MATHS(rint), MATHS(round), MATHS(roundeven), MATHS(trunc),
     MATHS(lrint), MATHS(llrint), MATHS(fma), MATHS(fmax), MATHS(fmin), MATHS(fmod), MATHS(frexp), MATHS(ldexp),

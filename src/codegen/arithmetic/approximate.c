@@ -85,6 +85,9 @@ static Value with_subnormals(Lowering *lowering, PtxOpcode function, Value value
     Ir *ir = lowering->ir;
     if (function == PTX_OP_SIN || function == PTX_OP_COS)
         return core(lowering, function, value);
+    /* An exact root needs no scaling. */
+    if ((function == PTX_OP_SQRT || function == PTX_OP_RSQRT) && !lowering->target->arithmetic->approximate)
+        return exactly(ir, function, value);
     if (function == PTX_OP_EX2)
         return scaled_exponential(lowering, value);
     if (function != PTX_OP_RCP)

@@ -2,14 +2,8 @@
 #include <strings.h>
 
 #include "base/cpu_abi.h"
-#include "codegen/analysis/plan.h"
 #include "codegen/arithmetic/arithmetic.h"
-
-enum {
-    CONTEXT_THREAD = 1,
-    CONTEXT_THREAD_ID,
-    CONTEXT_COUNT = CONTEXT_THREAD_ID + 3
-};
+#include "codegen/cpu/loops.h"
 
 Value cpu_thread(const Lowering *lowering)
 {
@@ -27,25 +21,9 @@ static const char *function_attributes(Lowering *lowering)
 {
     return ir_format(
         lowering->ir,
-        "nounwind null_pointer_is_valid \"target-cpu\"=\"$s\" \"probe-stack\"=\"inline-asm\" \"warn-stack-size\"=\"0\"",
+        "nounwind null_pointer_is_valid \"target-cpu\"=\"$s\" \"probe-stack\"=\"inline-asm\" \"warn-stack-size\"=\"0\" "
+        "\"prefer-vector-width\"=\"512\"",
         lowering->target->name);
-}
-
-/* Loops over this axis and those below it. */
-static void run_threads(Lowering *lowering, int axis)
-{
-    Ir *ir = lowering->ir;
-    if (axis < 0) {
-        lower_kernel_body(lowering);
-        return;
-    }
-    IrVariable counter = ir_variable_from(ir, ir_i32(0));
-    IrBlock next = ir_block(ir);
-    ir_begin(ir, next);
-    Value id = lowering->context[CONTEXT_THREAD_ID + axis] = ir_get(ir, counter);
-    run_threads(lowering, axis - 1);
-    ir_set(ir, counter, ir_binary_with(ir, "add nuw nsw", id, 1));
-    ir_jump_if(ir, ir_compare(ir, "ult", ir_get(ir, counter), lower_block_extent(lowering, (unsigned)axis)), next);
 }
 
 static const char *define_kernel(Lowering *lowering)
@@ -53,19 +31,21 @@ static const char *define_kernel(Lowering *lowering)
     Ir *ir = lowering->ir;
     lowering->context[0] = ir_text(IR_POINTER(0), "%arguments");
     lowering->context[CONTEXT_THREAD] = ir_text(IR_POINTER(0), "%thread");
-    lowering->context_count = CONTEXT_COUNT;
+    lowering->context_count = CONTEXT_STATE;
+    lowering->phases = phases_plan(lowering);
     /* Under its own name, a kernel could pass for a function of the C library. */
     ir_function_begin(
         ir, "define void @$s(ptr align $u dereferenceable($u) %arguments, ptr align 8 dereferenceable($u) %thread) $s",
         lowering->prefix, KERNEL_ARGUMENT_ALIGNMENT, lower_argument_bytes(lowering), (unsigned)sizeof(CpuThread),
         function_attributes(lowering));
-    if (lowering->resources->traits & KERNEL_WAITS) {
+    if (lowering->phases) {
+        lowering->resources->traits &= ~KERNEL_WAITS;
+        loops_run_block(lowering);
+    } else {
         for (unsigned axis = 0; axis < 3; axis++)
             lowering->context[CONTEXT_THREAD_ID + axis] =
                 thread_field(lowering, IR_I32, offsetof(CpuThread, thread_id) + axis * sizeof(uint32_t));
         lower_kernel_body(lowering);
-    } else {
-        run_threads(lowering, 2);
     }
     ir_terminate(ir, "ret void");
     ir_function_end(ir);
@@ -121,6 +101,16 @@ static Value window(Lowering *lowering, PtxSpace space)
                         space == PTX_SPACE_SHARED ? offsetof(CpuThread, shared) : offsetof(CpuThread, stack));
 }
 
+/* LLVM cannot follow an address from thread to thread through inttoptr, and would gather what lies side by side. */
+static Value pointer_to(Lowering *lowering, Value address)
+{
+    Ir *ir = lowering->ir;
+    if (!lowering->phases)
+        return ir_cast(ir, "inttoptr", address, IR_POINTER(0));
+    Value field = ir_offset(ir, cpu_thread(lowering), ir_i64(offsetof(CpuThread, origin)));
+    return ir_offset(ir, ir_load_invariant(ir, IR_POINTER(0), field, sizeof(void *)), address);
+}
+
 static Value is_in_space(Lowering *lowering, PtxSpace space, Value pointer)
 {
     Ir *ir = lowering->ir;
@@ -154,6 +144,10 @@ static void warp_barrier(Lowering *lowering, Value mask)
 static Value block_barrier(Lowering *lowering, const Barrier *barrier)
 {
     Ir *ir = lowering->ir;
+    if (lowering->phases) {
+        loops_cross_barrier(lowering);
+        return (Value){0};
+    }
     Value threads = ir_is_none(barrier->threads) ? ir_i32(0) : barrier->threads;
     if (!barrier->waits)
         return IR_CALL(ir, IR_VOID, "cuprite_cpu_barrier_arrive", cpu_thread(lowering), barrier->number, threads);
@@ -174,6 +168,8 @@ static const TargetHooks hooks = {
     .clock = read_clock,
     .sleep = sleep_for,
     .abandon = abandon,
+    .begin_kernel = loops_resume,
+    .pointer = pointer_to,
     .window = window,
     .is_in_space = is_in_space,
     .shuffle = shuffle,

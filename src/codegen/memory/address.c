@@ -18,6 +18,12 @@ static Value to_generic_pointer(Ir *ir, Value pointer)
     return ir_cast(ir, "addrspacecast", pointer, IR_POINTER(0));
 }
 
+static Value to_pointer(Lowering *lowering, Value address, IrType type)
+{
+    const TargetHooks *hooks = lowering->target->hooks;
+    return hooks->pointer ? hooks->pointer(lowering, address) : ir_cast(lowering->ir, "inttoptr", address, type);
+}
+
 static IrType window_pointer_type(const Lowering *lowering, PtxSpace space)
 {
     return IR_POINTER(space == PTX_SPACE_SHARED ? lowering->target->shared_space : lowering->target->local_space);
@@ -29,7 +35,7 @@ static Value window_pointer(Lowering *lowering, PtxSpace space, Value address, u
     Ir *ir = lowering->ir;
     Value within = ir_resize(ir, ir_resize(ir, address, 32, false), lowering->target->window_bits, true);
     Value base = ir_binary(ir, "add", within, lowering->target->hooks->window(lowering, space));
-    return ir_offset(ir, ir_cast(ir, "inttoptr", base, window_pointer_type(lowering, space)), ir_i32((uint32_t)offset));
+    return ir_offset(ir, to_pointer(lowering, base, window_pointer_type(lowering, space)), ir_i32((uint32_t)offset));
 }
 
 static Value window_address(Lowering *lowering, PtxSpace space, Value pointer)
@@ -110,7 +116,7 @@ static Value space_pointer(Lowering *lowering, PtxSpace space, Value address, ui
     case PTX_SPACE_GENERIC:
     case PTX_SPACE_GLOBAL: {
         IrType type = IR_POINTER(space == PTX_SPACE_GLOBAL ? lowering->target->global_space : 0);
-        return ir_offset(ir, ir_cast(ir, "inttoptr", wide, type), ir_i64(offset));
+        return ir_offset(ir, to_pointer(lowering, wide, type), ir_i64(offset));
     }
     case PTX_SPACE_SHARED:
     case PTX_SPACE_LOCAL:
