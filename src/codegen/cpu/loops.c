@@ -1,9 +1,9 @@
 /* Loops over a block's threads.
  *
  * One function, the step, runs one phase of one thread and gives the next. Each phase has a loop in which the step is
- * inlined for that phase alone, and which LLVM may vectorise. It is used while all threads are in the same phase, as they
- * nearly always are, and agree in the registers that should be alike, which it then reads from one place. Otherwise a
- * general loop takes each thread through a phase of its own. */
+ * inlined for that phase alone, and which LLVM may vectorise. It is used while all threads are in the same phase, as
+ * they nearly always are, and agree in the registers that should be alike, which it then reads from one place.
+ * Otherwise a general loop takes each thread through a phase of its own. */
 #include "codegen/cpu/loops.h"
 
 #include "codegen/frame.h"
@@ -87,7 +87,8 @@ void loops_cross_barrier(Lowering *lowering)
     recompute(lowering, &resumption->recipe);
     for (size_t i = 0; i < resumption->kept.count; i++)
         keep_register(lowering, kernel->variables[resumption->kept.items[i]], values[i]);
-    ir_store(lowering->ir, ir_i32((uint32_t)(resumption - first) + 1), lowering->context[CONTEXT_NEXT_PHASE], sizeof(uint32_t));
+    ir_store(lowering->ir, ir_i32((uint32_t)(resumption - first) + 1), lowering->context[CONTEXT_NEXT_PHASE],
+             sizeof(uint32_t));
     ir_jump(lowering->ir, frame_end_block(lowering->frame));
 
     ir_begin(lowering->ir, resumption->block);
@@ -102,7 +103,9 @@ static void define_step(const Lowering *outer)
 {
     Lowering lowering = *outer;
     Ir *ir = lowering.ir;
-    ir_function_begin(ir, "define internal i32 @$s.step(ptr %arguments, ptr %thread, i32 %x, i32 %y, i32 %z, ptr %state, i32 %phase, i64 %alike) alwaysinline $s",
+    ir_function_begin(ir,
+                      "define internal i32 @$s.step(ptr %arguments, ptr %thread, i32 %x, i32 %y, i32 %z, ptr %state, "
+                      "i32 %phase, i64 %alike) alwaysinline $s",
                       lowering.prefix, lowering.target->hooks->function_attributes(&lowering));
     IrVariable next = ir_variable_from(ir, ir_i32(PHASE_ENDED));
     lowering.context[CONTEXT_THREAD_ID] = ir_text(IR_I32, "%x");
@@ -129,8 +132,8 @@ typedef struct Block {
 
 /* One loop over all the threads. */
 typedef struct Sweep {
-    Value phase;     /* none: each thread's own */
-    unsigned marks;  /* the first of the two numbered pieces of metadata that let it be vectorised; 0 for none */
+    Value phase;    /* none: each thread's own */
+    unsigned marks; /* the first of the two numbered pieces of metadata that let it be vectorised; 0 for none */
 } Sweep;
 
 static void step_thread(Block *block, Sweep sweep)
@@ -143,11 +146,12 @@ static void step_thread(Block *block, Sweep sweep)
     Value phase = ir_is_none(sweep.phase) ? ir_resize(ir, ir_load(ir, IR_I8, own_phase, 1), 32, false) : sweep.phase;
     const char *mark = sweep.marks ? ir_format(ir, ", !llvm.access.group !$u", sweep.marks) : "";
     IrBlock after = ir_if(ir, ir_compare_with(ir, "ne", phase, PHASE_ENDED));
-    Value next = ir_compute(ir, IR_I32, "call i32 @$s.step(ptr %arguments, ptr %thread, $v, $v, $v, $v, $v, $v)$s", lowering->prefix,
-                            id[0], id[1], id[2], block->state, phase, alike, mark);
+    Value next = ir_compute(ir, IR_I32, "call i32 @$s.step(ptr %arguments, ptr %thread, $v, $v, $v, $v, $v, $v)$s",
+                            lowering->prefix, id[0], id[1], id[2], block->state, phase, alike, mark);
     if (lowering->phases->resumptions.count) {
         ir_emit(ir, "store $v, $v, align 1$s", ir_resize(ir, next, 8, false), own_phase, mark);
-        ir_set(ir, block->reached, ir_binary(ir, "or", ir_get(ir, block->reached), ir_binary(ir, "shl", ir_i32(1), next)));
+        ir_set(ir, block->reached,
+               ir_binary(ir, "or", ir_get(ir, block->reached), ir_binary(ir, "shl", ir_i32(1), next)));
     }
     ir_begin(ir, after);
 }
@@ -174,28 +178,19 @@ static void sweep_axis(Block *block, Sweep sweep, int axis)
     ir_begin(ir, done);
 }
 
-/* Variables on the stack are used by one thread after another, so threads that have any cannot run side by side. */
-static bool uses_stack(const Plan *plan)
-{
-    for (size_t i = 0; i < plan->functions.count; i++) {
-        const PtxFunction *function = plan->functions.items[i]->source;
-        for (uint32_t j = function->is_kernel ? function->parameter_count : 0; j < function->variable_count; j++)
-            if (function->variables[j]->space != PTX_SPACE_REG)
-                return true;
-    }
-    return plan->effects & EFFECT_DYNAMIC_STACK;
-}
-
 /* Between barriers threads may run in any order, or at once. Rows are short, so a loop takes one vector at a time. */
 static unsigned mark_as_parallel(Lowering *lowering)
 {
     Ir *ir = lowering->ir;
-    if (uses_stack(lowering->plan))
+    if (lowering->phases->uses_stack)
         return 0;
     /* Each declaration adds to this count, so no number is used twice. */
     unsigned group = (unsigned)ir->declared.count + 1;
     ir_declare(ir, "!$u = distinct !{}", group);
-    ir_declare(ir, "!$u = distinct !{!$u, !{!\"llvm.loop.parallel_accesses\", !$u}, !{!\"llvm.loop.interleave.count\", i32 1}}", group + 1, group + 1, group);
+    ir_declare(
+        ir,
+        "!$u = distinct !{!$u, !{!\"llvm.loop.parallel_accesses\", !$u}, !{!\"llvm.loop.interleave.count\", i32 1}}",
+        group + 1, group + 1, group);
     return group;
 }
 

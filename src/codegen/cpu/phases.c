@@ -44,6 +44,17 @@ static bool has_only_scalar_registers(const PtxFunction *kernel)
     return true;
 }
 
+static bool uses_stack(const Plan *plan)
+{
+    for (size_t i = 0; i < plan->functions.count; i++) {
+        const PtxFunction *function = plan->functions.items[i]->source;
+        for (uint32_t j = function->is_kernel ? function->parameter_count : 0; j < function->variable_count; j++)
+            if (function->variables[j]->space != PTX_SPACE_REG)
+                return true;
+    }
+    return plan->effects & EFFECT_DYNAMIC_STACK;
+}
+
 static bool find_barriers(Planner *planner, const FunctionPlan *function)
 {
     const PtxFunction *kernel = planner->kernel;
@@ -94,7 +105,8 @@ static uint32_t written_register(const PtxInstruction *instruction)
 
 static bool is_simple(const PtxInstruction *instruction)
 {
-    return !instruction->guard && is_cheap_and_pure(instruction) && instruction->operands[0].kind == PTX_OPERAND_REGISTER;
+    return !instruction->guard && is_cheap_and_pure(instruction) &&
+           instruction->operands[0].kind == PTX_OPERAND_REGISTER;
 }
 
 /* Whether the one instruction can never run before the other. */
@@ -147,8 +159,10 @@ static void find_steady_instructions(Planner *planner)
     for (uint32_t i = 0; i < kernel->instruction_count; i++) {
         const PtxInstruction *instruction = &kernel->instructions[i];
         bool is_steady = is_simple(instruction) && planner->writers[written_register(instruction)].items[0] == i;
-        for (const PtxOperand *source = instruction->operands + 1; is_steady && source < instruction->operands + instruction->operand_count; source++)
-            is_steady = source->kind == PTX_OPERAND_REGISTER ? has_first_value(planner, source->variable->index, i) : is_fixed(source);
+        for (const PtxOperand *source = instruction->operands + 1;
+             is_steady && source < instruction->operands + instruction->operand_count; source++)
+            is_steady = source->kind == PTX_OPERAND_REGISTER ? has_first_value(planner, source->variable->index, i)
+                                                             : is_fixed(source);
         planner->is_steady[i] = is_steady;
     }
 }
@@ -185,7 +199,8 @@ static bool is_even_step(const Planner *planner, const PtxInstruction *instructi
 {
     const PtxOperand *operands = instruction->operands;
     return is_simple(instruction) && (instruction->opcode == PTX_OP_ADD || instruction->opcode == PTX_OP_SUB) &&
-           operands[1].kind == PTX_OPERAND_REGISTER && operands[1].variable == operands[0].variable && !is_varying(planner, &operands[2]);
+           operands[1].kind == PTX_OPERAND_REGISTER && operands[1].variable == operands[0].variable &&
+           !is_varying(planner, &operands[2]);
 }
 
 static Crossing choose_crossing(const Planner *planner, uint32_t variable)
@@ -206,7 +221,8 @@ static Crossing choose_crossing(const Planner *planner, uint32_t variable)
 /* What is live */
 
 /* For each block: whether the register may be read from its start on, before it is written. */
-static void find_live_blocks(const Planner *planner, uint32_t variable, bool *live, uint32_t *first_write, uint32_t *pending)
+static void find_live_blocks(const Planner *planner, uint32_t variable, bool *live, uint32_t *first_write,
+                             uint32_t *pending)
 {
     const Flow *flow = planner->flow;
     memset(live, 0, flow->block_count * sizeof *live);
@@ -298,7 +314,9 @@ static bool lay_out_state(Planner *planner, uint32_t threads)
             if (phases->offsets[variable])
                 continue;
             phases->offsets[variable] = phases->state_bytes;
-            phases->state_bytes += align_up((uint64_t)threads * phases_element_bytes(planner->kernel->variables[variable]), ARRAY_GAP) + ARRAY_GAP;
+            phases->state_bytes +=
+                align_up((uint64_t)threads * phases_element_bytes(planner->kernel->variables[variable]), ARRAY_GAP) +
+                ARRAY_GAP;
         }
     }
     return phases->state_bytes <= MAX_STATE_BYTES;
@@ -310,6 +328,7 @@ Phases *phases_plan(const Lowering *lowering)
     const FunctionPlan *function = lowering->plan->functions.items[0];
     const PtxFunction *kernel = function->source;
     Planner planner = {arena, kernel, function->flow, .phases = ARENA_NEW(arena, Phases)};
+    planner.phases->uses_stack = uses_stack(lowering->plan);
     if (!(lowering->resources->traits & KERNEL_WAITS))
         return planner.phases;
     unsigned obstacles = EFFECT_SEES_LANES | EFFECT_SPINS | EFFECT_LOCKSTEP | EFFECT_DYNAMIC_STACK;

@@ -32,6 +32,7 @@ struct Phases {
     /* For each register in memory: where its array is. That has an element for each thread, and a spare one before. */
     uint32_t *offsets;
     uint32_t state_bytes; /* of all the arrays */
+    bool uses_stack;      /* for variables, which threads take in turn, so that they cannot run side by side */
 };
 
 /* NULL unless the kernel's threads wait for each other only at barriers that a split can stand in for. A kernel

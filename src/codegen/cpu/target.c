@@ -101,11 +101,12 @@ static Value window(Lowering *lowering, PtxSpace space)
                         space == PTX_SPACE_SHARED ? offsetof(CpuThread, shared) : offsetof(CpuThread, stack));
 }
 
-/* LLVM cannot follow an address from thread to thread through inttoptr, and would gather what lies side by side. */
+/* LLVM cannot follow an address from thread to thread through inttoptr, and would gather what lies side by side.
+ * An offset from the origin serves instead, unless it could lead into the stack, which LLVM would rule out. */
 static Value pointer_to(Lowering *lowering, Value address)
 {
     Ir *ir = lowering->ir;
-    if (!lowering->phases)
+    if (!lowering->phases || lowering->phases->uses_stack)
         return ir_cast(ir, "inttoptr", address, IR_POINTER(0));
     Value field = ir_offset(ir, cpu_thread(lowering), ir_i64(offsetof(CpuThread, origin)));
     return ir_offset(ir, ir_load_invariant(ir, IR_POINTER(0), field, sizeof(void *)), address);
