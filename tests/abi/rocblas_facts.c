@@ -4,18 +4,23 @@
 #ifdef VENDOR_HEADERS
 #include <rocblas/rocblas.h>
 
-#define CHECK(name, ...)                                                                                  \
-    _Static_assert(__builtin_types_compatible_p(__typeof__(rocblas_##name), rocblas_status(__VA_ARGS__)), \
-                   #name " has another type");
-#define CHECK_COMPLEX(stem, PARAMETERS, SingleBeta, DoubleBeta)                   \
-    CHECK(c##stem, rocblas_handle, PARAMETERS(rocblas_float_complex, SingleBeta)) \
-    CHECK(z##stem, rocblas_handle, PARAMETERS(rocblas_double_complex, DoubleBeta))
-#define ROCBLAS_FUNCTION CHECK
-#define ROCBLAS_TYPED(stem, PARAMETERS)                        \
-    CHECK(s##stem, rocblas_handle, PARAMETERS(float, float))   \
-    CHECK(d##stem, rocblas_handle, PARAMETERS(double, double)) \
-    CHECK_COMPLEX(stem, PARAMETERS, rocblas_float_complex, rocblas_double_complex)
-#define ROCBLAS_HERMITIAN(stem, sibling, PARAMETERS) CHECK_COMPLEX(stem, PARAMETERS, float, double)
+#include "libs/cublas/blas.h"
+#include "libs/cublas/rocblas_terms.h"
+
+rocblas_datatype datatype(cudaDataType type);
+
+#define CHECK(name, ...) \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(rocblas_##name), __VA_ARGS__), #name " has another type");
+#define CHECK_TYPED(place, name, Element, Real, ...)                          \
+    static inline void check_##name(Call *call, void *alpha, void *beta)      \
+    {                                                                         \
+        __attribute__((unused)) typedef Element T;                            \
+        __attribute__((unused)) typedef Real R;                               \
+        (void)alpha, (void)beta;                                              \
+        CHECK(name, SIGNATURE(__VA_ARGS__))                                   \
+    }
+#define ROCBLAS_FUNCTION(name, ...) CHECK(name, rocblas_status(__VA_ARGS__))
+#define ROCBLAS_ROW(routine, variant, PREFIXES, ...) PREFIXES(CHECK_TYPED, __VA_ARGS__)
 #include "libs/cublas/rocblas_functions.def"
 #else
 #include "libs/cublas/rocblas_abi.h"

@@ -45,7 +45,7 @@ endif()
 
 add_executable(count_forwarding EXCLUDE_FROM_ALL count_forwarding.c)
 target_include_directories(count_forwarding PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(count_forwarding PRIVATE cublas13 ${CMAKE_DL_LIBS})
+target_link_libraries(count_forwarding PRIVATE cublas13 nvcuda ${CMAKE_DL_LIBS})
 target_compile_options(count_forwarding PRIVATE -mno-red-zone) # reading the flags pushes them
 add_dependencies(count_forwarding rocblas_stand_in simulator)
 

@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "libs/cublas/rocblas_terms.h"
+
 #define EXPORTED __attribute__((visibility("default")))
 
 typedef struct Words {
@@ -24,13 +26,12 @@ static int observe(const char *name, const uint64_t in_registers[6], const Words
     return stand_in_observer ? stand_in_observer(name, words) : 0;
 }
 
-#define ROCBLAS_FUNCTION(name, ...)                                                                                 \
+#define STAND_IN_FUNCTION(name)                                                                                 \
     EXPORTED int rocblas_##name(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, Words rest) \
     {                                                                                                               \
         return observe(#name, (uint64_t[]){a, b, c, d, e, f}, &rest);                                               \
     }
-#define STAND_IN_COMPLEX(stem) STAND_IN(c##stem) STAND_IN(z##stem)
-#define STAND_IN(name) ROCBLAS_FUNCTION(name, )
-#define ROCBLAS_TYPED(stem, ...) STAND_IN(s##stem) STAND_IN(d##stem) STAND_IN_COMPLEX(stem)
-#define ROCBLAS_HERMITIAN(stem, ...) STAND_IN_COMPLEX(stem)
+#define STAND_IN(place, name, ...) STAND_IN_FUNCTION(name)
+#define ROCBLAS_FUNCTION(name, ...) STAND_IN_FUNCTION(name)
+#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...) PREFIXES(STAND_IN, stem, )
 #include "libs/cublas/rocblas_functions.def"

@@ -38,12 +38,16 @@ typedef enum Storage {
     STORAGE_PACKED
 } Storage;
 
-/* What rocblas.c adds to a call, since a graph keeps it beyond the life of the handle and of the caller's scalars. */
+enum {
+    ROTM_PARAMETERS = 5,
+    KEPT_BETA = 2
+};
+
+/* What rocblas.h adds to a call, since a graph keeps it beyond the life of the handle and of the caller's scalars. */
 typedef struct Forwarded {
-    _Alignas(16) double alpha[2];
-    double beta[2];
+    _Alignas(16) double factors[ROTM_PARAMETERS]; /* alpha, and beta at KEPT_BETA */
     CUdevice device;
-    uint8_t routine;
+    uint8_t row;
     bool on_device;
 } Forwarded;
 
@@ -73,9 +77,8 @@ cublasStatus_t blas_make_rotation(cublasHandle_t handle, cudaDataType type, Rota
 /* level2.c */
 Routine blas_gemv, blas_symv, blas_trmv, blas_trsv, blas_ger, blas_syr, blas_syr2, blas_pack, blas_unpack;
 
-/* level3.c */
-Routine blas_gemm, blas_symm, blas_syrkx, blas_syr2k, blas_trmm, blas_trsm, blas_geam, blas_dgmm;
-cublasStatus_t blas_gemm_ex(cublasHandle_t handle, Call *call, cublasComputeType_t compute, cublasGemmAlgo_t algorithm);
+/* level3.c, and gemm.h */
+Routine blas_symm, blas_syrkx, blas_syr2k, blas_trmm, blas_trsm, blas_geam, blas_dgmm;
 
 /* solvers.c. `info` is in host memory, and everything else on the device. */
 cublasStatus_t blas_getrf(cublasHandle_t handle, Call *call, int *pivots, int *infos);

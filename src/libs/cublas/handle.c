@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "libs/cublas/rocblas_library.h"
+#include "libs/cublas/rocblas.h"
 
 enum {
     WORKSPACE_ALIGNMENT = 256
@@ -30,6 +30,7 @@ cublasStatus_t handle_enter(cublasHandle_t handle)
 
 cublasStatus_t handle_with_scratch(cublasHandle_t handle, size_t bytes, ScratchUser *use, void *data)
 {
+    BLAS_TRY(handle_enter(handle));
     if (bytes <= handle->workspace_bytes)
         return use(handle, handle->workspace, data);
     CUdeviceptr scratch;

@@ -19,7 +19,13 @@ struct cublasContext {
 
 cublasStatus_t blas_status(CUresult result);
 
-/* Opens every routine. A thread without a context gets the handle's, as it would get one from the CUDA runtime. */
+/* Opens every routine. */
+static inline cublasStatus_t handle_check(cublasHandle_t handle)
+{
+    return handle ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_INITIALIZED;
+}
+
+/* The same, and a thread without a context gets the handle's. Launches and scratch memory see to this themselves. */
 cublasStatus_t handle_enter(cublasHandle_t handle);
 
 /* Calls `use` with device memory that lasts for the work that it puts on the handle's stream. */

@@ -26,6 +26,7 @@ static KernelRow kernel_rows[] = {
 static cublasStatus_t launch(cublasHandle_t handle, BlasKernel kernel, int64_t blocks, void *arguments)
 {
     KernelRow *row = &kernel_rows[kernel];
+    BLAS_TRY(handle_enter(handle));
     return blas_status(kernel_launch_sharing(&row->kernel, blocks, row->shared_bytes, handle->stream, arguments));
 }
 

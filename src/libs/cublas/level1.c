@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "libs/cublas/launch.h"
+#include "libs/cublas/rocblas.h"
 
 enum {
     MOST_PARTIALS = 1024,
@@ -10,106 +11,143 @@ enum {
 };
 
 /* The Ex functions may name any types. We know the combinations that compute in f32 or in the vectors' own type. */
-static cublasStatus_t check_types(const Call *call, bool has_y)
+static ALWAYS_INLINE cublasStatus_t enter_vectors(cublasHandle_t handle, const Call *call, bool has_y)
 {
     cudaDataType type = call->a.type;
+    BLAS_TRY(handle_check(handle));
     BLAS_SUPPORT(type_bytes(type) > 1 && type != CUDA_R_32I && (!has_y || call->b.type == type));
     BLAS_SUPPORT(!call->alpha.data || type_computes_in(type, call->alpha.type));
     BLAS_SUPPORT(!call->beta.data || type_computes_in(type, call->beta.type));
     return CUBLAS_STATUS_SUCCESS;
 }
 
-/* The output is y, or x if there is no y. The first `factor_count` factors come from `factors`. */
-static cublasStatus_t on_vectors(cublasHandle_t handle, const Call *call, Elements job, const Factor *factors,
-                                 size_t factor_count)
+/* rotm's `alpha` is its array of parameters. */
+static cublasStatus_t view_factors(cublasHandle_t handle, const Call *call, RocblasRoutine routine, Scalar *factors)
 {
-    bool has_y = job.operation != ELEMENTS_SCALE;
-    BLAS_TRY(handle_enter(handle));
-    BLAS_TRY(check_types(call, has_y));
+    factors[routine == ROCBLAS_AXPY] = SCALAR_OF(1);
+    if (routine == ROCBLAS_COPY || routine == ROCBLAS_SWAP)
+        return CUBLAS_STATUS_SUCCESS;
+    Factor factor = call->alpha;
+    for (size_t i = 0; i < (routine == ROCBLAS_ROTM ? ROTM_PARAMETERS : 1); i++) {
+        BLAS_TRY(view_scalar(handle, factor, &factors[i]));
+        factor.data = (const char *)factor.data + type_bytes(factor.type);
+    }
+    return routine == ROCBLAS_ROT ? view_scalar(handle, call->beta, &factors[1]) : CUBLAS_STATUS_SUCCESS;
+}
+
+/* The output is y, or x if there is no y. */
+static cublasStatus_t launch_on_vectors(cublasHandle_t handle, const Call *call, RocblasRoutine routine,
+                                        ElementOperation operation)
+{
+    Elements job = {.a = view_vector(&call->a, call->n),
+                    .b = view_vector(&call->b, call->n),
+                    .rows = call->n,
+                    .columns = 1,
+                    .batches = 1,
+                    .operation = operation};
+    job.c = routine == ROCBLAS_SCAL ? job.a : job.b;
+    BLAS_TRY(view_factors(handle, call, routine, job.factors));
+    return launch_elements(handle, &job);
+}
+
+static ALWAYS_INLINE cublasStatus_t on_vectors(cublasHandle_t handle, Call *call, RocblasRoutine routine,
+                                               ElementOperation operation)
+{
+    bool has_y = routine != ROCBLAS_SCAL;
+    BLAS_TRY(enter_vectors(handle, call, has_y));
     if (call->n <= 0 || (!has_y && call->a.step <= 0))
         return CUBLAS_STATUS_SUCCESS;
-    for (size_t i = 0; i < factor_count; i++)
-        BLAS_TRY(view_scalar(handle, factors[i], &job.factors[i]));
-    job.a = view_vector(&call->a, call->n);
-    job.b = view_vector(&call->b, call->n);
-    job.c = has_y ? job.b : job.a;
-    job.rows = call->n;
-    job.columns = job.batches = 1;
-    return launch_elements(handle, &job);
+    FORWARD_IF_TAKEN(handle, call, routine);
+    return launch_on_vectors(handle, call, routine, operation);
 }
 
 cublasStatus_t blas_axpy(cublasHandle_t handle, Call *call)
 {
-    return on_vectors(handle, call, (Elements){.factors[1] = SCALAR_OF(1)}, &call->alpha, 1);
+    return on_vectors(handle, call, ROCBLAS_AXPY, ELEMENTS_COMBINE);
 }
 
 cublasStatus_t blas_copy(cublasHandle_t handle, Call *call)
 {
-    return on_vectors(handle, call, (Elements){.factors[0] = SCALAR_OF(1)}, NULL, 0);
+    return on_vectors(handle, call, ROCBLAS_COPY, ELEMENTS_COMBINE);
 }
 
 cublasStatus_t blas_scal(cublasHandle_t handle, Call *call)
 {
-    return on_vectors(handle, call, (Elements){.operation = ELEMENTS_SCALE}, &call->alpha, 1);
+    return on_vectors(handle, call, ROCBLAS_SCAL, ELEMENTS_SCALE);
 }
 
 cublasStatus_t blas_swap(cublasHandle_t handle, Call *call)
 {
-    return on_vectors(handle, call, (Elements){.operation = ELEMENTS_SWAP}, NULL, 0);
+    return on_vectors(handle, call, ROCBLAS_SWAP, ELEMENTS_SWAP);
 }
 
 cublasStatus_t blas_rot(cublasHandle_t handle, Call *call)
 {
-    return on_vectors(handle, call, (Elements){.operation = ELEMENTS_ROTATE}, (Factor[]){call->alpha, call->beta}, 2);
+    return on_vectors(handle, call, ROCBLAS_ROT, ELEMENTS_ROTATE);
 }
 
-/* `alpha` is the array of five parameters. */
 cublasStatus_t blas_rotm(cublasHandle_t handle, Call *call)
 {
-    Factor parameters[5] = {call->alpha};
-    for (size_t i = 1; call->alpha.data && i < COUNT_OF(parameters); i++)
-        parameters[i] = (Factor){(const char *)call->alpha.data + i * type_bytes(call->alpha.type), call->alpha.type};
-    return on_vectors(handle, call, (Elements){.operation = ELEMENTS_ROTATE_MODIFIED}, parameters,
-                      COUNT_OF(parameters));
+    return on_vectors(handle, call, ROCBLAS_ROTM, ELEMENTS_ROTATE_MODIFIED);
+}
+
+typedef struct Reducing {
+    Call *call;
+    ReductionKind kind;
+    int64_t length;
+} Reducing;
+
+/* `data` is a Reducing whose result is in device memory. */
+static cublasStatus_t launch_reduction(cublasHandle_t handle, void *partials, void *data)
+{
+    const Reducing *reducing = data;
+    const Call *call = reducing->call;
+    int64_t length = reducing->length, blocks = MIN(MAX(divide_up(length, ELEMENTS_FOR_A_BLOCK), 1), MOST_PARTIALS);
+    Reduction job = {
+        .x = view_conjugate(view_vector(&call->a, length), call->mirror == MIRROR_HERMITIAN),
+        .y = view_vector(&call->b, length),
+        .length = length,
+        .partials = partials,
+        .result = (void *)call->c.data,
+        .kind = reducing->kind,
+        .result_type = call->c.type,
+    };
+    BLAS_TRY(launch_for_type(handle, KERNEL_reduce_s, job.x.type, blocks, &job));
+    job.partial_count = blocks;
+    return launch_for_type(handle, KERNEL_reduce_s, job.x.type, blocks > 1, &job);
 }
 
 /* A position of 64 bits has the type CUDA_R_64F, for its size. */
-static cublasStatus_t reduce_with(cublasHandle_t handle, void *scratch, void *data)
+static cublasStatus_t reduce_on_device(cublasHandle_t handle, Reducing *reducing, void *partials)
 {
-    Reduction *job = data;
-    void *result = job->result;
-    bool to_host = handle->pointer_mode == CUBLAS_POINTER_MODE_HOST;
-    int64_t blocks = MIN(MAX(divide_up(job->length, ELEMENTS_FOR_A_BLOCK), 1), MOST_PARTIALS);
-    job->result = to_host ? scratch : result;
-    job->partials = scratch ? (char *)scratch + SLOT_BYTES : NULL;
-    BLAS_TRY(launch_for_type(handle, KERNEL_reduce_s, job->x.type, blocks, job));
-    job->partial_count = blocks;
-    BLAS_TRY(launch_for_type(handle, KERNEL_reduce_s, job->x.type, blocks > 1, job));
-    if (!to_host)
-        return CUBLAS_STATUS_SUCCESS;
-    BLAS_TRY(handle_copy(handle, result, scratch, type_bytes(job->result_type)));
+    Call *call = reducing->call;
+    if (reducing->length && (reducing->kind < REDUCE_LARGEST || call->c.type == CUDA_R_32I))
+        FORWARD_IF_TAKEN(handle, call, ROCBLAS_DOT + reducing->kind);
+    if (partials || reducing->length <= ELEMENTS_FOR_A_BLOCK)
+        return launch_reduction(handle, partials, reducing);
+    return handle_with_scratch(handle, MOST_PARTIALS * PARTIAL_BYTES, launch_reduction, reducing);
+}
+
+static cublasStatus_t reduce_to_host(cublasHandle_t handle, void *scratch, void *data)
+{
+    Reducing *reducing = data;
+    Operand result = reducing->call->c;
+    reducing->call->c.data = scratch;
+    BLAS_TRY(reduce_on_device(handle, reducing, (char *)scratch + SLOT_BYTES));
+    BLAS_TRY(handle_copy(handle, (void *)result.data, scratch, type_bytes(result.type)));
     return handle_wait(handle);
 }
 
 cublasStatus_t blas_reduce(cublasHandle_t handle, Call *call, ReductionKind kind)
 {
     bool is_dot = kind == REDUCE_DOT;
-    BLAS_TRY(handle_enter(handle));
-    BLAS_TRY(check_types(call, is_dot));
+    BLAS_TRY(enter_vectors(handle, call, is_dot));
     BLAS_SUPPORT(kind >= REDUCE_LARGEST || call->c.type == (is_dot ? call->a.type : type_real_part(call->a.type)));
     BLAS_REQUIRE(call->c.data);
-    int64_t length = is_dot || call->a.step > 0 ? MAX(call->n, 0) : 0;
-    Reduction job = {
-        .x = view_conjugate(view_vector(&call->a, length), call->mirror == MIRROR_HERMITIAN),
-        .y = view_vector(&call->b, length),
-        .length = length,
-        .result = (void *)call->c.data,
-        .kind = kind,
-        .result_type = call->c.type,
-    };
-    if (handle->pointer_mode == CUBLAS_POINTER_MODE_DEVICE && length <= ELEMENTS_FOR_A_BLOCK)
-        return reduce_with(handle, NULL, &job);
-    return handle_with_scratch(handle, SLOT_BYTES + MOST_PARTIALS * PARTIAL_BYTES, reduce_with, &job);
+    Reducing reducing = {call, kind, is_dot || call->a.step > 0 ? MAX(call->n, 0) : 0};
+    if (handle->pointer_mode == CUBLAS_POINTER_MODE_DEVICE)
+        return reduce_on_device(handle, &reducing, NULL);
+    return handle_with_scratch(handle, SLOT_BYTES + MOST_PARTIALS * PARTIAL_BYTES, reduce_to_host, &reducing);
 }
 
 typedef struct HostRotation {

@@ -20,8 +20,7 @@ cublasStatus_t blas_gemv(cublasHandle_t handle, Call *call)
     BLAS_TRY(call_enter(handle, call));
     BLAS_REQUIRE(operand_holds(&call->a, is_band ? call->below + call->k + 1 : call->m) && call->b.step &&
                  call->c.step);
-    if (rocblas_takes(handle, call, ROCBLAS_GEMV))
-        return rocblas_forward(handle, call, ROCBLAS_GEMV);
+    FORWARD_IF_TAKEN(handle, call, ROCBLAS_GEMV);
     Matrix a = view_apply(is_band ? view_band(call) : view_matrix(&call->a, CUBLAS_OP_N), call->operation);
     return multiply_vector(handle, call, a, is_straight ? call->m : call->n, is_straight ? call->n : call->m);
 }
@@ -30,13 +29,15 @@ cublasStatus_t blas_symv(cublasHandle_t handle, Call *call)
 {
     BLAS_TRY(call_enter(handle, call));
     BLAS_REQUIRE(call_holds_square(call, call->n) && call->b.step && call->c.step);
+    FORWARD_IF_TAKEN(handle, call, ROCBLAS_SYMV);
     return multiply_vector(handle, call, view_triangle(call, &call->a, call->n), call->n, call->n);
 }
 
-static cublasStatus_t apply_triangle(cublasHandle_t handle, const Call *call, bool solves)
+static cublasStatus_t apply_triangle(cublasHandle_t handle, Call *call, bool solves)
 {
     BLAS_TRY(call_enter(handle, call));
     BLAS_REQUIRE(call_holds_square(call, call->n) && call->b.step);
+    FORWARD_IF_TAKEN(handle, call, solves ? ROCBLAS_TRSV : ROCBLAS_TRMV);
     Triangle triangle = {.a = view_apply(view_triangle(call, &call->a, call->n), call->operation),
                          .b = view_vector(&call->b, call->n),
                          .gate = SCALAR_OF(1),
@@ -70,7 +71,6 @@ static cublasStatus_t add_outer_product(cublasHandle_t handle, const Call *call,
         .columns = call->n,
         .depth = 1,
     };
-    BLAS_REQUIRE(call->b.step && call->c.step);
     if (!rows || !call->n)
         return CUBLAS_STATUS_SUCCESS;
     BLAS_TRY(view_scalar(handle, call->alpha, &product.alpha));
@@ -81,22 +81,30 @@ static cublasStatus_t add_outer_product(cublasHandle_t handle, const Call *call,
 cublasStatus_t blas_ger(cublasHandle_t handle, Call *call)
 {
     BLAS_TRY(call_enter(handle, call));
-    BLAS_REQUIRE(operand_holds(&call->a, call->m));
+    BLAS_REQUIRE(operand_holds(&call->a, call->m) && call->b.step && call->c.step);
+    FORWARD_IF_TAKEN(handle, call, ROCBLAS_GER);
     return add_outer_product(handle, call, view_matrix(&call->a, CUBLAS_OP_N), call->m, false);
+}
+
+static cublasStatus_t update_triangle(cublasHandle_t handle, Call *call, bool is_rank_two)
+{
+    BLAS_TRY(call_enter(handle, call));
+    BLAS_REQUIRE(call_holds_square(call, call->n) && call->b.step && call->c.step);
+    FORWARD_IF_TAKEN(handle, call, is_rank_two ? ROCBLAS_SYR2 : ROCBLAS_SYR);
+    Matrix a = view_triangle(call, &call->a, call->n);
+    BLAS_TRY(add_outer_product(handle, call, a, call->n, false));
+    return is_rank_two ? add_outer_product(handle, call, a, call->n, true) : CUBLAS_STATUS_SUCCESS;
 }
 
 /* y is given as x again. */
 cublasStatus_t blas_syr(cublasHandle_t handle, Call *call)
 {
-    BLAS_TRY(call_enter(handle, call));
-    BLAS_REQUIRE(call_holds_square(call, call->n));
-    return add_outer_product(handle, call, view_triangle(call, &call->a, call->n), call->n, false);
+    return update_triangle(handle, call, false);
 }
 
 cublasStatus_t blas_syr2(cublasHandle_t handle, Call *call)
 {
-    BLAS_TRY(blas_syr(handle, call));
-    return add_outer_product(handle, call, view_triangle(call, &call->a, call->n), call->n, true);
+    return update_triangle(handle, call, true);
 }
 
 /* Between the triangle of A and its packed form in `b`. */

@@ -1,26 +1,8 @@
 /* Level 3: operations on matrices. */
+#include "libs/cublas/gemm.h"
 #include "libs/cublas/launch.h"
-#include "libs/cublas/rocblas.h"
 
-static int64_t stored_rows(cublasOperation_t operation, int64_t rows, int64_t columns)
-{
-    return operation == CUBLAS_OP_N ? rows : columns;
-}
-
-/* `alpha` has the type to compute in. */
-static bool gemm_has_types(const Call *call)
-{
-    cudaDataType input = call->a.type, output = call->c.type, computed = call->alpha.type;
-    if (input != call->b.type)
-        return false;
-    if (input == CUDA_R_8I)
-        return output == computed && (output == CUDA_R_32I || output == CUDA_R_32F);
-    if (type_is_narrow_float(input) && computed == CUDA_R_32F)
-        return output == input || output == CUDA_R_32F;
-    return input == output && input == computed && input != CUDA_R_32I;
-}
-
-static __attribute__((noinline)) cublasStatus_t gemm_ourselves(cublasHandle_t handle, const Call *call)
+cublasStatus_t gemm_ourselves(cublasHandle_t handle, const Call *call)
 {
     Product product = {.a = view_matrix(&call->a, call->operation),
                        .b = view_apply(view_matrix(&call->b, call->b_operation), CUBLAS_OP_T),
@@ -29,56 +11,6 @@ static __attribute__((noinline)) cublasStatus_t gemm_ourselves(cublasHandle_t ha
                        .columns = call->n,
                        .depth = call->k};
     return launch_call_product(handle, call, &product);
-}
-
-cublasStatus_t blas_gemm(cublasHandle_t handle, Call *call)
-{
-    BLAS_TRY(call_enter(handle, call));
-    BLAS_REQUIRE(operand_holds(&call->a, stored_rows(call->operation, call->m, call->k)) &&
-                 operand_holds(&call->b, stored_rows(call->b_operation, call->k, call->n)) &&
-                 operand_holds(&call->c, call->m));
-    BLAS_SUPPORT(gemm_has_types(call));
-    if (rocblas_takes(handle, call, ROCBLAS_GEMM))
-        return rocblas_forward(handle, call, ROCBLAS_GEMM);
-    return gemm_ourselves(handle, call);
-}
-
-/* Programs older than CUDA 11 name a cudaDataType instead. */
-static bool find_computed_type(unsigned compute, bool is_complex, cudaDataType *type)
-{
-    switch (compute) {
-    case CUBLAS_COMPUTE_16F ... CUBLAS_COMPUTE_16F_PEDANTIC:
-        *type = CUDA_R_16F;
-        return true;
-    case CUBLAS_COMPUTE_32F ... CUBLAS_COMPUTE_32F_PEDANTIC:
-    case CUBLAS_COMPUTE_32F_FAST_16F ... CUBLAS_COMPUTE_32F_FAST_16BF:
-    case CUBLAS_COMPUTE_32F_FAST_TF32 ... CUBLAS_COMPUTE_32F_EMULATED_16BFX9:
-        *type = is_complex ? CUDA_C_32F : CUDA_R_32F;
-        return true;
-    case CUBLAS_COMPUTE_64F ... CUBLAS_COMPUTE_64F_PEDANTIC:
-    case CUBLAS_COMPUTE_64F_EMULATED_FIXEDPOINT:
-        *type = is_complex ? CUDA_C_64F : CUDA_R_64F;
-        return true;
-    case CUBLAS_COMPUTE_32I ... CUBLAS_COMPUTE_32I_PEDANTIC:
-        *type = CUDA_R_32I;
-        return true;
-    default:
-        *type = compute;
-        return type_bytes(*type) && *type != CUDA_R_16BF;
-    }
-}
-
-/* The algorithm is only a hint. */
-cublasStatus_t blas_gemm_ex(cublasHandle_t handle, Call *call, cublasComputeType_t compute, cublasGemmAlgo_t algorithm)
-{
-    if (!handle)
-        return CUBLAS_STATUS_NOT_INITIALIZED;
-    BLAS_REQUIRE((algorithm >= CUBLAS_GEMM_DEFAULT && algorithm <= CUBLAS_GEMM_ALGO23) ||
-                 algorithm == CUBLAS_GEMM_AUTOTUNE ||
-                 (algorithm >= CUBLAS_GEMM_DEFAULT_TENSOR_OP && algorithm <= CUBLAS_GEMM_ALGO15_TENSOR_OP));
-    BLAS_SUPPORT(find_computed_type(compute, type_is_complex(call->c.type), &call->alpha.type));
-    call->beta.type = call->alpha.type;
-    return blas_gemm(handle, call);
 }
 
 /* The size of the square matrix that stands on the call's side of one of m by n. */
@@ -98,8 +30,7 @@ static cublasStatus_t enter_sided(cublasHandle_t handle, const Call *call)
 cublasStatus_t blas_symm(cublasHandle_t handle, Call *call)
 {
     BLAS_TRY(enter_sided(handle, call));
-    if (rocblas_takes(handle, call, ROCBLAS_SYMM))
-        return rocblas_forward(handle, call, ROCBLAS_SYMM);
+    FORWARD_IF_TAKEN(handle, call, ROCBLAS_SYMM);
     Matrix a = view_triangle(call, &call->a, side_size(call)), b = view_matrix(&call->b, CUBLAS_OP_N);
     bool is_left = call->side == CUBLAS_SIDE_LEFT;
     Product product = {.a = is_left ? a : b,
@@ -136,8 +67,7 @@ static Product rank_update(const Call *call, const Operand *left, const Operand 
 cublasStatus_t blas_syrkx(cublasHandle_t handle, Call *call)
 {
     BLAS_TRY(enter_rank_update(handle, call));
-    if (rocblas_takes(handle, call, ROCBLAS_SYRKX))
-        return rocblas_forward(handle, call, ROCBLAS_SYRKX);
+    FORWARD_IF_TAKEN(handle, call, ROCBLAS_SYRKX);
     Product product = rank_update(call, &call->a, &call->b);
     return launch_call_product(handle, call, &product);
 }
@@ -145,8 +75,7 @@ cublasStatus_t blas_syrkx(cublasHandle_t handle, Call *call)
 cublasStatus_t blas_syr2k(cublasHandle_t handle, Call *call)
 {
     BLAS_TRY(enter_rank_update(handle, call));
-    if (rocblas_takes(handle, call, ROCBLAS_SYR2K))
-        return rocblas_forward(handle, call, ROCBLAS_SYR2K);
+    FORWARD_IF_TAKEN(handle, call, ROCBLAS_SYR2K);
     Product first = rank_update(call, &call->a, &call->b), second = rank_update(call, &call->b, &call->a);
     BLAS_TRY(launch_call_product(handle, call, &first));
     second.alpha = first.alpha;
@@ -158,10 +87,8 @@ cublasStatus_t blas_syr2k(cublasHandle_t handle, Call *call)
 /* C = alpha B, and then the triangle acts on C in place. On the right it acts on the transposes. */
 static cublasStatus_t apply_triangle(cublasHandle_t handle, Call *call, bool solves)
 {
-    RocblasRoutine routine = solves ? ROCBLAS_TRSM : ROCBLAS_TRMM;
     BLAS_TRY(enter_sided(handle, call));
-    if (rocblas_takes(handle, call, routine))
-        return rocblas_forward(handle, call, routine);
+    FORWARD_IF_TAKEN(handle, call, solves ? ROCBLAS_TRSM : ROCBLAS_TRMM);
     if (!call->m || !call->n || !call->batches)
         return CUBLAS_STATUS_SUCCESS;
     cublasOperation_t turn = call->side == CUBLAS_SIDE_LEFT ? CUBLAS_OP_N : CUBLAS_OP_T;
@@ -202,6 +129,7 @@ cublasStatus_t blas_geam(cublasHandle_t handle, Call *call)
     BLAS_TRY(call_enter(handle, call));
     BLAS_REQUIRE(can_combine(call, &call->a, call->operation) && can_combine(call, &call->b, call->b_operation) &&
                  operand_holds(&call->c, call->m));
+    FORWARD_IF_TAKEN(handle, call, ROCBLAS_GEAM);
     Elements job = {.a = view_matrix(&call->a, call->operation),
                     .b = view_matrix(&call->b, call->b_operation),
                     .c = view_matrix(&call->c, CUBLAS_OP_N),
@@ -217,6 +145,7 @@ cublasStatus_t blas_dgmm(cublasHandle_t handle, Call *call)
 {
     BLAS_TRY(call_enter(handle, call));
     BLAS_REQUIRE(operand_holds(&call->a, call->m) && operand_holds(&call->c, call->m));
+    FORWARD_IF_TAKEN(handle, call, ROCBLAS_DGMM);
     Matrix diagonal = view_vector(&call->b, side_size(call));
     Elements job = {.a = view_matrix(&call->a, CUBLAS_OP_N),
                     .b = view_apply(diagonal, call->side == CUBLAS_SIDE_LEFT ? CUBLAS_OP_N : CUBLAS_OP_T),

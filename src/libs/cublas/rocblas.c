@@ -1,65 +1,95 @@
-/* Calls rocBLAS through cuprite_enqueue, so that a captured call runs at every launch of its graph. */
+/* Loads rocBLAS, and makes each row of rocblas_functions.def into work for cuprite_enqueue. */
 #include "libs/cublas/rocblas.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
+#include "libs/common/lanes.h"
+#include "libs/common/rocm.h"
+#include "libs/cublas/rocblas_abi.h"
+#include "libs/cublas/rocblas_terms.h"
 
-#include "base/locked.h"
-#include "base/log.h"
-#include "cuprite.h"
-#include "libs/cublas/rocblas_library.h"
-#include "libs/cublas/views.h"
+/* Every element type is passed alike. */
+typedef void T;
+typedef void R;
 
-/* A rocBLAS handle has one workspace, which two streams must not share, and a graph may outlive the cuBLAS handle that
- * it was captured from. So there is one rocBLAS handle for each of HIP's streams, and it stays. */
-typedef struct Lane {
-    struct Lane *next;
-    void *stream;
-    CUdevice device;
-    pthread_mutex_t mutex;
-    rocblas_handle handle;
-    rocblas_pointer_mode pointer_mode;
-} Lane;
+/* A row's functions are found by type_place. */
+static struct {
+#define ROCBLAS_FUNCTION(name, ...) rocblas_status (*name)(__VA_ARGS__);
+#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...) void (*PREFIXES##_##stem[4])(void);
+#include "libs/cublas/rocblas_functions.def"
+} rocblas;
 
-static _Atomic(Lane *) lanes;
+/* rocBLAS aborts the process when it has no kernels for a GPU, so we look for their files before we ever call it. */
+CUresult rocblas_find(const char *target, Diagnostic *reason)
+{
+    static const OsImport imports[] = {
+#define IMPORT(place, name, T, R, row) {"rocblas_" #name, &rocblas.row[place]},
+#define ROCBLAS_FUNCTION(name, ...) {"rocblas_" #name, &rocblas.name},
+#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...) PREFIXES(IMPORT, stem, PREFIXES##_##stem)
+#include "libs/cublas/rocblas_functions.def"
+    };
+    static RocmLibrary library = {"rocBLAS", {"librocblas.so.4", "librocblas.so.5"}, imports, COUNT_OF(imports), ""};
+    TRY(rocm_load(&library, reason));
+    /* Debian puts the version in the path. */
+    return rocm_find_tensile_kernels(&library, "ROCBLAS_TENSILE_LIBPATH", "/rocblas{,/*}/library", target, reason);
+}
+
+static __attribute__((cold)) CUresult explain(rocblas_status status)
+{
+    switch (status) {
+    case rocblas_status_perf_degraded:
+        return CUDA_SUCCESS;
+    case rocblas_status_invalid_pointer:
+        return CUDA_ERROR_INVALID_VALUE;
+    default:
+        return log_failure(status == rocblas_status_memory_error      ? CUDA_ERROR_OUT_OF_MEMORY
+                           : status == rocblas_status_not_implemented ? CUDA_ERROR_NOT_SUPPORTED
+                                                                      : CUDA_ERROR_UNKNOWN,
+                           "rocBLAS failed with status %d; set CUPRITE_BLAS=own to do without it", status);
+    }
+}
 
 static CUresult check(rocblas_status status)
 {
-    if (status == rocblas_status_success || status == rocblas_status_perf_degraded)
-        return CUDA_SUCCESS;
-    return log_failure(status == rocblas_status_memory_error      ? CUDA_ERROR_OUT_OF_MEMORY
-                       : status == rocblas_status_not_implemented ? CUDA_ERROR_NOT_SUPPORTED
-                                                                  : CUDA_ERROR_UNKNOWN,
-                       "rocBLAS failed with status %d; set CUPRITE_BLAS=own to do without it", status);
+    return status == rocblas_status_success ? CUDA_SUCCESS : explain(status);
 }
 
 /* Results repeat exactly, as cuBLAS's do by default. */
-static CUresult configure(Lane *lane)
+static CUresult create_handle(Lane *lane)
 {
-    TRY(check(rocblas.create_handle(&lane->handle)));
-    TRY(check(rocblas.set_atomics_mode(lane->handle, rocblas_atomics_not_allowed)));
-    return check(rocblas.set_stream(lane->handle, lane->stream));
+    rocblas_handle handle;
+    TRY(check(rocblas.create_handle(&handle)));
+    CUresult result = check(rocblas.set_atomics_mode(handle, rocblas_atomics_not_allowed));
+    if (result == CUDA_SUCCESS)
+        result = check(rocblas.set_stream(handle, lane->stream));
+    if (result != CUDA_SUCCESS)
+        rocblas.destroy_handle(handle);
+    lane->handle = handle;
+    return result;
 }
 
-/* Two threads may add a lane for the same stream. Only the later one is then found. */
-static __attribute__((noinline)) CUresult add_lane(void *stream, CUdevice device, Lane **added)
+static Lanes lanes = {create_handle, NULL};
+
+static __attribute__((cold)) rocblas_status change_pointer_mode(Lane *lane)
 {
-    Lane *lane = malloc(sizeof *lane);
-    if (!lane)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    *lane = (Lane){.next = lanes, .stream = stream, .device = device, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    CUresult result = configure(lane);
-    if (result != CUDA_SUCCESS) {
-        if (lane->handle)
-            rocblas.destroy_handle(lane->handle);
-        free(lane);
-        return result;
-    }
-    while (!atomic_compare_exchange_weak(&lanes, &lane->next, lane))
-        ;
-    *added = lane;
-    return CUDA_SUCCESS;
+    rocblas_pointer_mode mode = lane->mode ? rocblas_pointer_mode_host : rocblas_pointer_mode_device;
+    rocblas_status status = rocblas.set_pointer_mode(lane->handle, mode);
+    if (status == rocblas_status_success)
+        lane->mode = mode;
+    return status;
+}
+
+typedef rocblas_status Caller(rocblas_handle handle, const Call *call, const void *alpha, const void *beta);
+
+static ALWAYS_INLINE CUresult run(void *stream, const Call *call, Caller *caller)
+{
+    const Forwarded *forwarded = &call->forwarded;
+    Lane *lane;
+    TRY(lanes_take(&lanes, stream, forwarded->device, &lane));
+    rocblas_status status = lane->mode == forwarded->on_device ? rocblas_status_success : change_pointer_mode(lane);
+    if (status == rocblas_status_success)
+        status = caller(lane->handle, call, forwarded->on_device ? call->alpha.data : forwarded->factors,
+                        forwarded->on_device ? call->beta.data : forwarded->factors + KEPT_BETA);
+    lane_release(lane);
+    return check(status);
 }
 
 static rocblas_datatype datatype(cudaDataType type)
@@ -73,91 +103,45 @@ static rocblas_datatype datatype(cudaDataType type)
     return types[type];
 }
 
-#define OPERATION(operation) (rocblas_operation)(rocblas_operation_none + (operation))
-#define PLAIN(operand) (void *)(operand).data, (operand).step
-#define TYPED(operand) (void *)(operand).data, datatype((operand).type), (operand).step
-#define STRIDED(operand) TYPED(operand), (operand).stride
-
-static rocblas_status gemm(rocblas_handle handle, const Call *call, const void *alpha, const void *beta)
-{
-#define HEAD handle, OPERATION(call->operation), OPERATION(call->b_operation), call->m, call->n, call->k, alpha
-#define OPERANDS(FORM) FORM(call->a), FORM(call->b), beta, FORM(call->c), FORM(call->c)
-#define TAIL datatype(call->alpha.type), rocblas_gemm_algo_standard, 0, 0
-    if (call->a.indirect)
-        return rocblas.gemm_batched_ex(HEAD, OPERANDS(TYPED), call->batches, TAIL);
-    if (call->batches > 1)
-        return rocblas.gemm_strided_batched_ex(HEAD, OPERANDS(STRIDED), call->batches, TAIL);
-    return rocblas.gemm_ex(HEAD, OPERANDS(TYPED), TAIL);
-}
-
-static __attribute__((noinline)) rocblas_status typed_routine(rocblas_handle handle, const Call *call,
-                                                              const void *alpha, const void *beta)
-{
-#define CHOSEN(stem) rocblas.stem[call->mirror == MIRROR_HERMITIAN][type_place(call->a.type)]
-#define PRODUCT(m, n) m, n, alpha, PLAIN(call->a), PLAIN(call->b), beta, PLAIN(call->c)
-#define TRIANGLE handle, side, fill, operation, diagonal, call->m, call->n, alpha, PLAIN(call->a), PLAIN(call->b)
-    rocblas_operation operation = OPERATION(call->operation);
-    rocblas_side side = call->side == CUBLAS_SIDE_LEFT ? rocblas_side_left : rocblas_side_right;
-    rocblas_fill fill = call->fill == CUBLAS_FILL_MODE_UPPER ? rocblas_fill_upper : rocblas_fill_lower;
-    rocblas_diagonal diagonal = call->diagonal == CUBLAS_DIAG_UNIT ? rocblas_diagonal_unit : rocblas_diagonal_non_unit;
-    switch (call->forwarded.routine) {
-    case ROCBLAS_GEMV:
-        return CHOSEN(gemv)(handle, operation, PRODUCT(call->m, call->n));
-    case ROCBLAS_SYMM:
-        return CHOSEN(symm)(handle, side, fill, PRODUCT(call->m, call->n));
-    case ROCBLAS_SYRKX:
-        return CHOSEN(syrkx)(handle, fill, operation, PRODUCT(call->n, call->k));
-    case ROCBLAS_SYR2K:
-        return CHOSEN(syr2k)(handle, fill, operation, PRODUCT(call->n, call->k));
-    case ROCBLAS_TRMM:
-        return CHOSEN(trmm)(TRIANGLE, PLAIN(call->c));
-    default:
-        return call->a.indirect ? CHOSEN(trsm_batched)(TRIANGLE, call->batches) : CHOSEN(trsm)(TRIANGLE);
+#define ROCBLAS_FUNCTION(...)
+#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...)                                                      \
+    static rocblas_status call_##PREFIXES##_##stem(rocblas_handle handle, const Call *call,                     \
+                                                   __attribute__((unused)) const void *alpha,                   \
+                                                   __attribute__((unused)) const void *beta)                    \
+    {                                                                                                           \
+        unsigned place = ROCBLAS_##routine == ROCBLAS_GEMM ? 0 : type_place(call->a.type);                      \
+        return ((SIGNATURE(__VA_ARGS__) *)rocblas.PREFIXES##_##stem[place])(handle, __VA_ARGS__);               \
+    }                                                                                                           \
+    static CUresult run_##PREFIXES##_##stem(void *stream, const void *call)                                     \
+    {                                                                                                           \
+        return run(stream, call, call_##PREFIXES##_##stem);                                                     \
     }
-}
+#include "libs/cublas/rocblas_functions.def"
 
-static CUresult run(void *stream, const void *arguments)
-{
-    const Call *call = arguments;
-    const Forwarded *forwarded = &call->forwarded;
-    Lane *lane = lanes;
-    while (lane && (lane->stream != stream || lane->device != forwarded->device))
-        lane = lane->next;
-    if (!lane)
-        TRY(add_lane(stream, forwarded->device, &lane));
-    LOCKED(&lane->mutex);
-    rocblas_pointer_mode mode = forwarded->on_device ? rocblas_pointer_mode_device : rocblas_pointer_mode_host;
-    if (lane->pointer_mode != mode) {
-        TRY(check(rocblas.set_pointer_mode(lane->handle, mode)));
-        lane->pointer_mode = mode;
-    }
-    const void *alpha = forwarded->on_device ? call->alpha.data : forwarded->alpha;
-    const void *beta = forwarded->on_device ? call->beta.data : forwarded->beta;
-    return check(forwarded->routine == ROCBLAS_GEMM ? gemm(lane->handle, call, alpha, beta)
-                                                    : typed_routine(lane->handle, call, alpha, beta));
-}
+enum {
+    NO_ROW,
+#define ROCBLAS_FUNCTION(...)
+#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...) ROW_##PREFIXES##_##stem,
+#include "libs/cublas/rocblas_functions.def"
+};
 
-/* A copy of known size is a single instruction. */
-static inline void keep_factor(double kept[2], Factor factor)
-{
-    if (factor.type == CUDA_R_32F)
-        memcpy(kept, factor.data, sizeof(float));
-    else
-        memcpy(kept, factor.data, type_bytes(factor.type));
-}
+const uint8_t rocblas_row_numbers[ROCBLAS_ROUTINES][ROCBLAS_VARIANTS] = {
+#define ROCBLAS_FUNCTION(...)
+#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...) [ROCBLAS_##routine][variant] = ROW_##PREFIXES##_##stem,
+#include "libs/cublas/rocblas_functions.def"
+};
 
-cublasStatus_t rocblas_forward(cublasHandle_t handle, Call *call, RocblasRoutine routine)
+const CupriteWork rocblas_row_work[] = {
+#define ROCBLAS_FUNCTION(...)
+#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...) [ROW_##PREFIXES##_##stem] = run_##PREFIXES##_##stem,
+#include "libs/cublas/rocblas_functions.def"
+};
+
+/* Looking for a context only after the driver has missed one saves every other call the question. */
+cublasStatus_t rocblas_recover(cublasHandle_t handle, const Call *call, CUresult failure)
 {
-    Forwarded *forwarded = &call->forwarded;
-    bool has_beta = routine < ROCBLAS_TRMM;
-    BLAS_REQUIRE(call->alpha.data && call->c.data && (call->beta.data || !has_beta));
-    forwarded->routine = routine;
-    forwarded->device = handle->gpu.device;
-    forwarded->on_device = handle->pointer_mode == CUBLAS_POINTER_MODE_DEVICE;
-    if (!forwarded->on_device)
-        keep_factor(forwarded->alpha, call->alpha);
-    if (!forwarded->on_device && has_beta)
-        keep_factor(forwarded->beta, call->beta);
-    CUresult result = cuprite_enqueue(handle->stream, run, call, sizeof *call);
-    return result == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : blas_status(result);
+    if (failure != CUDA_ERROR_INVALID_CONTEXT)
+        return failure == CUDA_ERROR_INVALID_VALUE ? CUBLAS_STATUS_INVALID_VALUE : blas_status(failure);
+    BLAS_TRY(handle_enter(handle));
+    return blas_status(cuprite_enqueue(handle->stream, rocblas_row_work[call->forwarded.row], call, sizeof *call));
 }

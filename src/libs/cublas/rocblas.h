@@ -1,32 +1,103 @@
-/* Hands calls on to rocBLAS: those that are bound by arithmetic, and gemv. The rest are bound by memory or by latency,
- * and run on our own kernels everywhere. */
+/* Hands calls on to rocBLAS. What is inline here folds away in an entry point, which knows its types. */
 #pragma once
 
-#include "libs/cublas/handle.h"
+#include <string.h>
 
+#include "cuprite.h"
+#include "libs/cublas/views.h"
+
+/* clang-format off */
 typedef enum RocblasRoutine {
-    ROCBLAS_GEMM,
-    ROCBLAS_GEMV,
-    ROCBLAS_SYMM,
-    ROCBLAS_SYRKX,
-    ROCBLAS_SYR2K,
-    ROCBLAS_TRMM,
-    ROCBLAS_TRSM
+    /* With alpha and beta */
+    ROCBLAS_GEMM, ROCBLAS_SYMM, ROCBLAS_SYRKX, ROCBLAS_SYR2K, ROCBLAS_GEAM, ROCBLAS_GEMV, ROCBLAS_SYMV, ROCBLAS_ROT,
+    /* With alpha */
+    ROCBLAS_TRMM, ROCBLAS_TRSM, ROCBLAS_GER, ROCBLAS_SYR, ROCBLAS_SYR2, ROCBLAS_AXPY, ROCBLAS_SCAL, ROCBLAS_ROTM,
+    /* With neither */
+    ROCBLAS_DGMM, ROCBLAS_TRMV, ROCBLAS_TRSV, ROCBLAS_COPY, ROCBLAS_SWAP,
+    /* With a result in device memory, in the order of ReductionKind */
+    ROCBLAS_DOT, ROCBLAS_ASUM, ROCBLAS_NRM2, ROCBLAS_AMAX, ROCBLAS_AMIN,
+    ROCBLAS_ROUTINES
 } RocblasRoutine;
+/* clang-format on */
 
-/* Whether this checked call is for rocBLAS: it has work to do, its numbers fit 31 bits, and rocBLAS has its types. */
-static inline bool rocblas_takes(cublasHandle_t handle, const Call *call, RocblasRoutine routine)
+/* What tells a routine's functions apart, other than the element type. */
+typedef enum RocblasVariant {
+    BANDED = STORAGE_BANDED,
+    PACKED = STORAGE_PACKED,
+    POINTERS = 1 << 2,
+    STRIDED = 1 << 3,
+    NARROW = 1 << 4, /* f16 or bf16 */
+    /* Only of complex elements */
+    HERMITIAN = 1 << 5,
+    REAL_ALPHA = 1 << 6,
+    REAL_BETA = 1 << 7,
+    ROCBLAS_VARIANTS = 1 << 8
+} RocblasVariant;
+
+/* Numbers the rows of rocblas_functions.def from 1. */
+extern const uint8_t rocblas_row_numbers[ROCBLAS_ROUTINES][ROCBLAS_VARIANTS];
+extern const CupriteWork rocblas_row_work[];
+
+/* Succeeds if rocBLAS loads and has kernels for the GPU, and otherwise says why not. */
+CUresult rocblas_find(const char *target, Diagnostic *reason);
+
+cublasStatus_t rocblas_recover(cublasHandle_t handle, const Call *call, CUresult failure);
+
+static ALWAYS_INLINE unsigned rocblas_variant(const Call *call, RocblasRoutine routine)
 {
-    int64_t numbers = call->m | call->n | call->k | call->batches | call->a.step | call->b.step | call->c.step;
-    bool is_rank_update = routine == ROCBLAS_SYRKX || routine == ROCBLAS_SYR2K;
-    if (!handle->forwards || (uint64_t)numbers > INT32_MAX || !call->n || !call->batches ||
-        !(is_rank_update || call->m))
-        return false;
+    unsigned variant = call->a.indirect ? POINTERS : call->batches != 1 ? STRIDED : call->storage;
     if (routine == ROCBLAS_GEMM)
-        return call->a.type != CUDA_R_8I || call->c.type == CUDA_R_32I;
-    /* herk has a real alpha, and herkx cannot take one from device memory. */
-    return call->storage == STORAGE_FULL && call->a.type == call->alpha.type &&
-           (routine == ROCBLAS_TRSM || (call->batches == 1 && !call->a.indirect));
+        return variant;
+    if (!type_is_complex(call->a.type))
+        return type_is_narrow_float(call->a.type) ? variant | NARROW : variant;
+    return variant | (call->mirror == MIRROR_HERMITIAN ? HERMITIAN : 0) |
+           (routine < ROCBLAS_DGMM && call->alpha.type != call->a.type ? REAL_ALPHA : 0) |
+           (routine < ROCBLAS_TRMM && call->beta.type != call->a.type ? REAL_BETA : 0);
 }
 
-cublasStatus_t rocblas_forward(cublasHandle_t handle, Call *call, RocblasRoutine routine);
+/* Whether this checked call is for rocBLAS: it has its factors, its numbers fit 32 bits, and rocBLAS has its form. */
+static ALWAYS_INLINE bool rocblas_takes(cublasHandle_t handle, Call *call, RocblasRoutine routine)
+{
+    uint64_t sizes = call->m | call->n | call->k | call->below | call->batches;
+    if (!handle->forwards || sizes > INT32_MAX || (int32_t)call->a.step != call->a.step ||
+        (int32_t)call->b.step != call->b.step || (int32_t)call->c.step != call->c.step)
+        return false;
+    if ((routine < ROCBLAS_DGMM && !call->alpha.data) || (routine < ROCBLAS_TRMM && !call->beta.data))
+        return false;
+    call->forwarded.row = rocblas_row_numbers[routine][rocblas_variant(call, routine)];
+    return call->forwarded.row;
+}
+
+/* A copy of known size is a single instruction. */
+static ALWAYS_INLINE void rocblas_keep(double *kept, Factor factor, size_t count)
+{
+    if (factor.type == CUDA_R_32F)
+        memcpy(kept, factor.data, count * sizeof(float));
+    else if (type_bytes(factor.type) == sizeof(double))
+        memcpy(kept, factor.data, count * sizeof(double));
+    else
+        memcpy(kept, factor.data, type_bytes(factor.type));
+}
+
+/* Goes through cuprite_enqueue, so that a captured call runs at every launch of its graph. */
+static ALWAYS_INLINE cublasStatus_t rocblas_forward(cublasHandle_t handle, Call *call, RocblasRoutine routine)
+{
+    Forwarded *forwarded = &call->forwarded;
+    forwarded->device = handle->gpu.device;
+    if (routine >= ROCBLAS_DOT || handle->pointer_mode == CUBLAS_POINTER_MODE_DEVICE) {
+        forwarded->on_device = true;
+    } else if (routine < ROCBLAS_DGMM) {
+        rocblas_keep(forwarded->factors, call->alpha, routine == ROCBLAS_ROTM ? ROTM_PARAMETERS : 1);
+        if (routine < ROCBLAS_TRMM)
+            rocblas_keep(forwarded->factors + KEPT_BETA, call->beta, 1);
+    }
+    CUresult result = cuprite_enqueue(handle->stream, rocblas_row_work[forwarded->row], call, sizeof *call);
+    return result == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : rocblas_recover(handle, call, result);
+}
+
+/* Returns from the calling routine if rocBLAS takes the call. */
+#define FORWARD_IF_TAKEN(handle, call, routine)            \
+    do {                                                   \
+        if (rocblas_takes(handle, call, routine))          \
+            return rocblas_forward(handle, call, routine); \
+    } while (0)

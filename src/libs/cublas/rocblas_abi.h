@@ -11,6 +11,7 @@ typedef int64_t rocblas_stride;
 typedef enum rocblas_status {
     rocblas_status_success = 0,
     rocblas_status_not_implemented = 2,
+    rocblas_status_invalid_pointer = 3,
     rocblas_status_memory_error = 5,
     rocblas_status_perf_degraded = 7,
 } rocblas_status;

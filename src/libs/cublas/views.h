@@ -46,13 +46,13 @@ static inline bool type_computes_in(cudaDataType vectors, cudaDataType computed)
 /* Whether the leading dimension has room for this many rows. */
 static inline bool operand_holds(const Operand *operand, int64_t rows)
 {
-    return operand->step >= MAX(rows, 1);
+    return operand->step >= rows && operand->step > 0;
 }
 
-/* Opens a routine: handle_enter, and the checks that hold whatever the routine is. */
-static inline cublasStatus_t call_enter(cublasHandle_t handle, const Call *call)
+/* Opens a routine: handle_check, and the checks that hold whatever the routine is. */
+static ALWAYS_INLINE cublasStatus_t call_enter(cublasHandle_t handle, const Call *call)
 {
-    BLAS_TRY(handle_enter(handle));
+    BLAS_TRY(handle_check(handle));
     BLAS_REQUIRE((call->m | call->n | call->k | call->below | call->batches) >= 0);
     BLAS_REQUIRE(call->operation <= CUBLAS_OP_C && call->b_operation <= CUBLAS_OP_C);
     BLAS_REQUIRE((call->side | call->fill | call->diagonal) <= 1);

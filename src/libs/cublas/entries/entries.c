@@ -1,6 +1,6 @@
 /* The exported routines. A row of the tables is a function's name, what it returns and its parameters. The tables are
  * read once for indices of 32 bits and once for 64, and typed.def once more for each element type. */
-#include "libs/cublas/views.h"
+#include "libs/cublas/gemm.h"
 
 /* __half and __nv_bfloat16, which only C++ has. */
 typedef struct Half Half;

@@ -1,0 +1,22 @@
+/* The handles of one of AMD's libraries, by stream. */
+#include "libs/common/lanes.h"
+
+#include <stdlib.h>
+
+/* Two threads may add a lane for the same stream. Only the later one is then found. */
+CUresult lanes_add(Lanes *lanes, void *stream, CUdevice device, Lane **added)
+{
+    Lane *lane = malloc(sizeof *lane);
+    if (!lane)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *lane = (Lane){.next = lanes->first, .stream = stream, .device = device};
+    CUresult result = lanes->create_handle(lane);
+    if (result != CUDA_SUCCESS) {
+        free(lane);
+        return result;
+    }
+    while (!atomic_compare_exchange_weak(&lanes->first, &lane->next, lane))
+        ;
+    *added = lane;
+    return CUDA_SUCCESS;
+}
