@@ -13,15 +13,22 @@ CUresult cuprite_device_target(CUdevice ordinal, const char **backend, const cha
     return CUDA_SUCCESS;
 }
 
-CUresult cuprite_enqueue(CUstream handle, CupriteWork work, const void *arguments, size_t argument_bytes)
+static __attribute__((noinline)) CUresult enqueue_checked(CUstream handle, const NativeWork *work)
 {
     TRY(process_enter(NEEDS_WORK));
-    REQUIRE(work && (arguments || !argument_bytes));
+    REQUIRE(work->function && (work->arguments || !work->argument_bytes));
     REQUIRE_OR(dispatch_backend->queue_native, CUDA_ERROR_NOT_SUPPORTED);
-    Stream *stream;
-    TRY(stream_from_handle(handle, &stream));
+    return stream_submit_to(handle, &(Work){.kind = WORK_NATIVE, .native = *work});
+}
+
+CUresult cuprite_enqueue(CUstream handle, CupriteWork work, const void *arguments, size_t argument_bytes)
+{
     NativeWork native = {work, arguments, argument_bytes};
-    if (stream_is_clear(stream))
-        return stream_end(stream, native_work_run(&native, stream->queue));
-    return stream_submit(stream, &(Work){.kind = WORK_NATIVE, .native = native});
+    Stream *stream;
+    if (!work || !arguments || !process_is_plain)
+        return enqueue_checked(handle, &native);
+    TRY(stream_from_handle(handle, &stream));
+    if (!stream_is_clear(stream) || !dispatch_backend->queue_native)
+        return enqueue_checked(handle, &native);
+    return stream_end(stream, native_work_run(&native, stream->queue));
 }

@@ -75,7 +75,8 @@ int main(void)
 {
     cublasHandle_t handle;
     CUstream stream;
-    if (cublasCreate_v2(&handle) || cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) || cublasSetStream_v2(handle, stream))
+    if (cublasCreate_v2(&handle) || cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) ||
+        cublasSetStream_v2(handle, stream))
         return 1;
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = count, .sa_flags = SA_SIGINFO}, NULL);
     printf("| call | instructions | in cuBLAS | in the driver |\n|---|--:|--:|--:|\n");

@@ -26,7 +26,7 @@ static int observe(const char *name, const uint64_t in_registers[6], const Words
     return stand_in_observer ? stand_in_observer(name, words) : 0;
 }
 
-#define STAND_IN_FUNCTION(name)                                                                                 \
+#define STAND_IN_FUNCTION(name)                                                                                     \
     EXPORTED int rocblas_##name(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, Words rest) \
     {                                                                                                               \
         return observe(#name, (uint64_t[]){a, b, c, d, e, f}, &rest);                                               \

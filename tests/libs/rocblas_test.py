@@ -6,7 +6,10 @@ The simulator has a gfx1100, for which the stand-in has kernels, and a gfx1030, 
 import ctypes
 import os
 import re
+import threading
 import unittest
+from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,26 @@ CONSTANTS = {name: int(value) for name, value in re.findall(r"rocblas_(\w+)\s+= 
 A, B, D = 0x1000, 0x2000, 0x3000  # addresses that nothing reads
 ALPHA, BETA, ONE = 2 - 1j, 3 + 4j, F32.scalar(1)
 ALLOC_FAILED, INVALID_VALUE = 3, 7
+FACTORS = ("alpha", "beta", "c", "s", "param")
+ENUMERATIONS = {
+    "rocblas_operation": [(N, "operation_none"), (T, "operation_transpose"), (C, "operation_conjugate_transpose")],
+    "rocblas_fill": [(LOWER, "fill_lower"), (UPPER, "fill_upper")],
+    "rocblas_side": [(LEFT, "side_left"), (RIGHT, "side_right")],
+    "rocblas_diagonal": [(0, "diagonal_non_unit"), (1, "diagonal_unit")],
+}
+EVERY_TYPE = """axpy scal copy swap rot gemv gbmv gemvBatched gemvStridedBatched symv trmv tbmv tpmv trsv tbsv tpsv syr
+    syr2 symm syrkx syr2k trmm trsm trsmBatched geam dgmm """
+REAL_ONLY = "dot rotm sbmv spmv ger spr spr2"
+COMPLEX_ONLY = "dotu dotc hemv hbmv hpmv geru gerc her hpr her2 hpr2 hemm herk herkx her2k"
+
+
+@cache
+def parameters(name: str) -> list[tuple[str, str]]:
+    """The name and the type of each."""
+    start = HEADERS.index(f"rocblas_status rocblas_{name}(")
+    declaration = HEADERS[start : HEADERS.index(")", start)].split("(")[1]
+    pairs = (parameter.replace("[]", "").rsplit(maxsplit=1) for parameter in declaration.split(","))
+    return [(key.lower(), declared.strip()) for declared, key in pairs]
 
 
 class Forwarding(unittest.TestCase):
@@ -31,13 +54,11 @@ class Forwarding(unittest.TestCase):
         self.blas = gpu.Blas()
 
     def observe(self, name: bytes, words: Any) -> int:
-        declaration = re.findall(rf"rocblas_status rocblas_{name.decode()}\((.*?)\);", HEADERS, re.DOTALL)[0]
         arguments = {}
-        for number, parameter in enumerate(declaration.split(",")):
-            key = re.findall(r"\w+", parameter)[-1].lower()
-            is_wide = re.search(r"\*|handle|stride|Stream", parameter)
+        for number, (key, declared) in enumerate(parameters(name.decode())):
+            is_wide = re.search(r"\*|handle|stride|Stream", declared)
             arguments[key] = words[number] if is_wide else ctypes.c_int32(words[number]).value
-            if key in ("alpha", "beta") and arguments[key] > D:
+            if key in FACTORS and arguments[key] > 1 << 16:
                 arguments[key] = ctypes.string_at(arguments[key], self.scalar_bytes)
         self.calls.append((name.decode(), arguments))
         return self.status
@@ -84,32 +105,84 @@ class Forwarding(unittest.TestCase):
             strides = {"stride_a": 1 << 33, "stride_b": 0, "stride_c": 50, "stride_d": 50}
             self.expect("gemm_strided_batched_ex", batch_count=9, **strides, **expected)
 
+    def forward(self, ours: str, theirs: str, kind: gpu.Type, choice: int) -> None:
+        """Both libraries take the same arguments in the same order, so rocBLAS's declaration says what to pass."""
+        passed: list[Any] = []
+        expected: dict[str, Any] = {}
+        self.scalar_bytes = kind.real.size
+        for number, (key, declared) in enumerate(parameters(theirs)[1:]):
+            if declared in ENUMERATIONS:
+                options = ENUMERATIONS[declared]
+                value, expected[key] = options[(choice + number) % len(options)]
+                if "rk" in ours or "r2k" in ours:  # only one kind of transposition suits C
+                    suited = "operation_conjugate_transpose" if "he" in ours else "operation_transpose"
+                    expected[key] = suited if "transpose" in expected[key] else expected[key]
+            elif key in FACTORS and "*" in declared and (key in ("alpha", "beta") or "rot" in ours):
+                value = kind.scalar(number + 1j) * 5
+                expected[key] = value[: self.scalar_bytes]
+            else:
+                is_step = key.startswith(("ld", "inc", "stride"))
+                value = expected[key] = 0x100 * number + 0x100 if "*" in declared else 40 * is_step + number + 2
+            passed.append(value)
+        if "result" in expected:
+            self.blas.must("SetPointerMode_v2", gpu.DEVICE_POINTERS)
+        self.blas.must(ours, *passed)
+        self.blas.must("SetPointerMode_v2", gpu.HOST_POINTERS)
+        self.expect(theirs, **expected)
+
     def test_typed_routines(self) -> None:
-        for kind in (F32, F64, C32, C64):
-            x, (alpha, beta) = kind.letter, self.factors(kind)
-            inputs: dict[str, Any] = {"alpha": alpha, "a": A, "lda": 6, "b": B, "ldb": 7}
-            self.blas.must(f"{x}gemv_v2", T, 3, 4, alpha, A, 6, B, 7, beta, D, 8)
-            self.expect(f"{x.lower()}gemv", trans="operation_transpose", m=3, n=4, x=B, incx=7, beta=beta, y=D, incy=8)
-            triangle = [RIGHT, UPPER, T, 1, 3, 4, alpha, A, 6, B, 7]
-            shape = {
-                "side": "side_right",
-                "uplo": "fill_upper",
-                "transa": "operation_transpose",
-                "diag": "diagonal_unit",
-            }
-            self.blas.must(f"{x}trsm_v2", *triangle)
-            self.expect(f"{x.lower()}trsm", m=3, n=4, **shape, **inputs)
-            self.blas.must(f"{x}trsmBatched", *triangle, 9)
-            self.expect(f"{x.lower()}trsm_batched", m=3, n=4, batch_count=9, **shape, **inputs)
-            self.blas.must(f"{x}trmm_v2", *triangle, D, 8)
-            self.expect(f"{x.lower()}trmm", m=3, n=4, c=D, ldc=8, **shape, **inputs)
-            for stem in ["sy", "he"][: kind.parts]:
-                operands = [alpha, A, 6, B, 7, beta, D, 8]
-                self.blas.must(f"{x}{stem}mm_v2", LEFT, LOWER, 3, 4, *operands)
-                self.expect(f"{x.lower()}{stem}mm", side="side_left", uplo="fill_lower", m=3, n=4, beta=beta, **inputs)
-                for ours, theirs in [("rkx", "rkx"), ("r2k_v2", "r2k")]:
-                    self.blas.must(f"{x}{stem}{ours}", UPPER, N, 3, 4, *operands)
-                    self.expect(f"{x.lower()}{stem}{theirs}", uplo="fill_upper", n=3, k=4, c=D, ldc=8, **inputs)
+        for kind, choice in product((F32, F64, C32, C64), range(3)):
+            x, real = kind.letter, kind.real.letter
+            names = [x + stem for stem in (EVERY_TYPE + (COMPLEX_ONLY if kind.parts == 2 else REAL_ONLY)).split()]
+            names += [f"I{x.lower()}amax", f"I{x.lower()}amin"]
+            names += [real + x.lower() * (kind.parts == 2) + stem for stem in ("asum", "nrm2")]
+            names += [x + real.lower() + stem for stem in ("scal", "rot") if kind.parts == 2]
+            for name in names:
+                with self.subTest(name):
+                    ours = name + "_v2" * hasattr(self.blas.library, f"cublas{name}_v2")
+                    self.forward(ours, re.sub(r"(?<=.)(?=[A-Z])", "_", name).lower(), kind, choice)
+
+    def test_syrk_is_syrkx_of_one_matrix(self) -> None:
+        self.blas.must("Ssyrk_v2", UPPER, N, 3, 4, ONE, A, 6, ONE, D, 8)
+        self.expect("ssyrkx", uplo="fill_upper", n=3, k=4, a=A, lda=6, b=A, ldb=6, c=D, ldc=8)
+
+    def test_narrow_vectors(self) -> None:
+        for kind, name in [(F16, "datatype_f16_r"), (BF16, "datatype_bf16_r")]:
+            x, y = [A, kind.code, 2], [B, kind.code, -3]
+            common: dict[str, Any] = {"n": 5, "x": A, "x_type": name, "incx": 2, "execution_type": "datatype_f32_r"}
+            self.blas.must("SetPointerMode_v2", gpu.HOST_POINTERS)
+            self.blas.must("AxpyEx", 5, ONE, F32.code, *x, *y, F32.code)
+            self.expect("axpy_ex", alpha=ONE, alpha_type="datatype_f32_r", y=B, y_type=name, incy=-3, **common)
+            self.blas.must("ScalEx", 5, ONE, F32.code, *x, F32.code)
+            self.expect("scal_ex", alpha=ONE, **common)
+            self.blas.must("SetPointerMode_v2", gpu.DEVICE_POINTERS)
+            self.blas.must("DotEx", 5, *x, *y, D, kind.code, F32.code)
+            self.expect("dot_ex", y=B, result=D, result_type=name, **common)
+            self.blas.must("Nrm2Ex", 5, *x, D, kind.code, F32.code)
+            self.expect("nrm2_ex", results=D, result_type=name, **common)
+
+    def test_a_result_for_the_host_comes_through_device_memory(self) -> None:
+        workspace, result = gpu.upload(F32.scalar(7) * (1 << 14)), ctypes.c_float()
+        self.blas.must("SetWorkspace_v2", workspace, 1 << 16)
+        self.blas.must("Sdot_v2", 5, A, 1, B, 1, ctypes.byref(result))
+        self.expect("sdot", result=workspace)
+        self.assertEqual(result.value, 7)
+
+    def test_a_call_waits_for_nothing(self) -> None:
+        """The stream is held up until after the calls, and HIP's allocations would wait for it too."""
+        released, waits = threading.Event(), []
+        hold = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: waits.append(released.wait(20)))
+        gpu.driver("cuLaunchHostFunc", self.blas.stream, hold, 0)
+        self.assertEqual([self.sgemm(), self.blas("Saxpy_v2", 2, ONE, A, 1, B, 1), self.sgemm()], [0, 0, 0])
+        released.set()
+        gpu.driver("cuStreamSynchronize", self.blas.stream)
+        self.assertEqual((waits, len(self.products())), ([True], 2))
+
+    def test_a_thread_without_a_context_gets_the_handles(self) -> None:
+        self.blas.must("SetStream_v2", 0)
+        gpu.driver("cuCtxSetCurrent", 0)
+        self.assertEqual(self.sgemm(), 0)
+        self.assertEqual(len(self.products()), 1)
 
     def test_a_graph_calls_at_each_launch_with_the_captured_factors(self) -> None:
         alpha = ctypes.c_float(5)

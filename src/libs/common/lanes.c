@@ -1,10 +1,11 @@
 /* The handles of one of AMD's libraries, by stream. */
 #include "libs/common/lanes.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 /* Two threads may add a lane for the same stream. Only the later one is then found. */
-CUresult lanes_add(Lanes *lanes, void *stream, CUdevice device, Lane **added)
+static CUresult add(Lanes *lanes, void *stream, CUdevice device, Lane **added)
 {
     Lane *lane = malloc(sizeof *lane);
     if (!lane)
@@ -18,5 +19,14 @@ CUresult lanes_add(Lanes *lanes, void *stream, CUdevice device, Lane **added)
     while (!atomic_compare_exchange_weak(&lanes->first, &lane->next, lane))
         ;
     *added = lane;
+    return CUDA_SUCCESS;
+}
+
+CUresult lanes_await(Lanes *lanes, void *stream, CUdevice device, Lane **lane)
+{
+    if (!*lane)
+        TRY(add(lanes, stream, device, lane));
+    while (atomic_exchange_explicit(&(*lane)->is_taken, true, memory_order_acquire))
+        sched_yield();
     return CUDA_SUCCESS;
 }

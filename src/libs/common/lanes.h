@@ -2,7 +2,6 @@
  * handle of ours that it was captured from. So there is one such handle for each of HIP's streams, and it stays. */
 #pragma once
 
-#include <sched.h>
 #include <stdatomic.h>
 
 #include "base/common.h"
@@ -22,18 +21,20 @@ typedef struct Lanes {
     _Atomic(Lane *) first;
 } Lanes;
 
-CUresult lanes_add(Lanes *lanes, void *stream, CUdevice device, Lane **added);
+/* Takes `*lane` once it is free, or a new one if that is NULL. */
+__attribute__((cold)) CUresult lanes_await(Lanes *lanes, void *stream, CUdevice device, Lane **lane);
 
 /* Only threads that submit to one stream at once ever wait, and a mutex would add a fifth to a forwarded call. */
 static inline CUresult lanes_take(Lanes *lanes, void *stream, CUdevice device, Lane **taken)
 {
     Lane *lane = lanes->first;
-    while (lane && (lane->stream != stream || lane->device != device))
+    while (lane && __builtin_expect(lane->stream != stream || lane->device != device, false))
         lane = lane->next;
-    if (__builtin_expect(!lane, false))
-        TRY(lanes_add(lanes, stream, device, &lane));
-    while (atomic_exchange_explicit(&lane->is_taken, true, memory_order_acquire))
-        sched_yield();
+    if (!lane || atomic_exchange_explicit(&lane->is_taken, true, memory_order_acquire)) {
+        Lane *awaited = lane;
+        TRY(lanes_await(lanes, stream, device, &awaited));
+        lane = awaited;
+    }
     *taken = lane;
     return CUDA_SUCCESS;
 }

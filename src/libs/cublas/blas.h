@@ -8,11 +8,11 @@
 #include "libs/cublas/kernels/arguments.h"
 
 /* Returns from the calling function unless `call` succeeds. */
-#define BLAS_TRY(call)                           \
-    do {                                         \
-        cublasStatus_t try_status = (call);      \
-        if (try_status != CUBLAS_STATUS_SUCCESS) \
-            return try_status;                   \
+#define BLAS_TRY(call)                                                    \
+    do {                                                                  \
+        cublasStatus_t try_status = (call);                               \
+        if (__builtin_expect(try_status != CUBLAS_STATUS_SUCCESS, false)) \
+            return try_status;                                            \
     } while (0)
 #define BLAS_REQUIRE(condition) BLAS_TRY((condition) ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE)
 #define BLAS_SUPPORT(condition) BLAS_TRY((condition) ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED)
@@ -47,8 +47,7 @@ enum {
 typedef struct Forwarded {
     _Alignas(16) double factors[ROTM_PARAMETERS]; /* alpha, and beta at KEPT_BETA */
     CUdevice device;
-    uint8_t row;
-    bool on_device;
+    int on_device;
 } Forwarded;
 
 /* Names are BLAS's. At level 1, x is `a` and y is `b`. At level 2 the matrix is `a`, x is `b` and y is `c`. */

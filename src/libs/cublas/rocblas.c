@@ -104,44 +104,31 @@ static rocblas_datatype datatype(cudaDataType type)
 }
 
 #define ROCBLAS_FUNCTION(...)
-#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...)                                                      \
-    static rocblas_status call_##PREFIXES##_##stem(rocblas_handle handle, const Call *call,                     \
-                                                   __attribute__((unused)) const void *alpha,                   \
-                                                   __attribute__((unused)) const void *beta)                    \
-    {                                                                                                           \
-        unsigned place = ROCBLAS_##routine == ROCBLAS_GEMM ? 0 : type_place(call->a.type);                      \
-        return ((SIGNATURE(__VA_ARGS__) *)rocblas.PREFIXES##_##stem[place])(handle, __VA_ARGS__);               \
-    }                                                                                                           \
-    static CUresult run_##PREFIXES##_##stem(void *stream, const void *call)                                     \
-    {                                                                                                           \
-        return run(stream, call, call_##PREFIXES##_##stem);                                                     \
+#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...)                                        \
+    static rocblas_status call_##PREFIXES##_##stem(rocblas_handle handle, const Call *call,       \
+                                                   __attribute__((unused)) const void *alpha,     \
+                                                   __attribute__((unused)) const void *beta)      \
+    {                                                                                             \
+        unsigned place = ROCBLAS_##routine == ROCBLAS_GEMM ? 0 : type_place(call->a.type);        \
+        return ((SIGNATURE(__VA_ARGS__) *)rocblas.PREFIXES##_##stem[place])(handle, __VA_ARGS__); \
+    }                                                                                             \
+    static CUresult run_##PREFIXES##_##stem(void *stream, const void *call)                       \
+    {                                                                                             \
+        return run(stream, call, call_##PREFIXES##_##stem);                                       \
     }
 #include "libs/cublas/rocblas_functions.def"
 
-enum {
-    NO_ROW,
+const CupriteWork rocblas_work[ROCBLAS_ROUTINES][ROCBLAS_VARIANTS] = {
 #define ROCBLAS_FUNCTION(...)
-#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...) ROW_##PREFIXES##_##stem,
-#include "libs/cublas/rocblas_functions.def"
-};
-
-const uint8_t rocblas_row_numbers[ROCBLAS_ROUTINES][ROCBLAS_VARIANTS] = {
-#define ROCBLAS_FUNCTION(...)
-#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...) [ROCBLAS_##routine][variant] = ROW_##PREFIXES##_##stem,
-#include "libs/cublas/rocblas_functions.def"
-};
-
-const CupriteWork rocblas_row_work[] = {
-#define ROCBLAS_FUNCTION(...)
-#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...) [ROW_##PREFIXES##_##stem] = run_##PREFIXES##_##stem,
+#define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...) [ROCBLAS_##routine][variant] = run_##PREFIXES##_##stem,
 #include "libs/cublas/rocblas_functions.def"
 };
 
 /* Looking for a context only after the driver has missed one saves every other call the question. */
-cublasStatus_t rocblas_recover(cublasHandle_t handle, const Call *call, CUresult failure)
+cublasStatus_t rocblas_recover(cublasHandle_t handle, const Call *call, CupriteWork work, CUresult failure)
 {
     if (failure != CUDA_ERROR_INVALID_CONTEXT)
         return failure == CUDA_ERROR_INVALID_VALUE ? CUBLAS_STATUS_INVALID_VALUE : blas_status(failure);
     BLAS_TRY(handle_enter(handle));
-    return blas_status(cuprite_enqueue(handle->stream, rocblas_row_work[call->forwarded.row], call, sizeof *call));
+    return blas_status(cuprite_enqueue(handle->stream, work, call, sizeof *call));
 }

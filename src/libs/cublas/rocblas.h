@@ -34,14 +34,13 @@ typedef enum RocblasVariant {
     ROCBLAS_VARIANTS = 1 << 8
 } RocblasVariant;
 
-/* Numbers the rows of rocblas_functions.def from 1. */
-extern const uint8_t rocblas_row_numbers[ROCBLAS_ROUTINES][ROCBLAS_VARIANTS];
-extern const CupriteWork rocblas_row_work[];
+/* NULL where rocBLAS has no such function. */
+extern const CupriteWork rocblas_work[ROCBLAS_ROUTINES][ROCBLAS_VARIANTS];
 
 /* Succeeds if rocBLAS loads and has kernels for the GPU, and otherwise says why not. */
 CUresult rocblas_find(const char *target, Diagnostic *reason);
 
-cublasStatus_t rocblas_recover(cublasHandle_t handle, const Call *call, CUresult failure);
+cublasStatus_t rocblas_recover(cublasHandle_t handle, const Call *call, CupriteWork work, CUresult failure);
 
 static ALWAYS_INLINE unsigned rocblas_variant(const Call *call, RocblasRoutine routine)
 {
@@ -55,17 +54,16 @@ static ALWAYS_INLINE unsigned rocblas_variant(const Call *call, RocblasRoutine r
            (routine < ROCBLAS_TRMM && call->beta.type != call->a.type ? REAL_BETA : 0);
 }
 
-/* Whether this checked call is for rocBLAS: it has its factors, its numbers fit 32 bits, and rocBLAS has its form. */
-static ALWAYS_INLINE bool rocblas_takes(cublasHandle_t handle, Call *call, RocblasRoutine routine)
+/* The work for a checked call, if it has its factors, its numbers fit 32 bits, and rocBLAS has its form. */
+static ALWAYS_INLINE CupriteWork rocblas_find_work(cublasHandle_t handle, const Call *call, RocblasRoutine routine)
 {
     uint64_t sizes = call->m | call->n | call->k | call->below | call->batches;
     if (!handle->forwards || sizes > INT32_MAX || (int32_t)call->a.step != call->a.step ||
         (int32_t)call->b.step != call->b.step || (int32_t)call->c.step != call->c.step)
-        return false;
+        return NULL;
     if ((routine < ROCBLAS_DGMM && !call->alpha.data) || (routine < ROCBLAS_TRMM && !call->beta.data))
-        return false;
-    call->forwarded.row = rocblas_row_numbers[routine][rocblas_variant(call, routine)];
-    return call->forwarded.row;
+        return NULL;
+    return rocblas_work[routine][rocblas_variant(call, routine)];
 }
 
 /* A copy of known size is a single instruction. */
@@ -80,7 +78,8 @@ static ALWAYS_INLINE void rocblas_keep(double *kept, Factor factor, size_t count
 }
 
 /* Goes through cuprite_enqueue, so that a captured call runs at every launch of its graph. */
-static ALWAYS_INLINE cublasStatus_t rocblas_forward(cublasHandle_t handle, Call *call, RocblasRoutine routine)
+static ALWAYS_INLINE cublasStatus_t rocblas_forward(cublasHandle_t handle, Call *call, RocblasRoutine routine,
+                                                    CupriteWork work)
 {
     Forwarded *forwarded = &call->forwarded;
     forwarded->device = handle->gpu.device;
@@ -91,13 +90,14 @@ static ALWAYS_INLINE cublasStatus_t rocblas_forward(cublasHandle_t handle, Call 
         if (routine < ROCBLAS_TRMM)
             rocblas_keep(forwarded->factors + KEPT_BETA, call->beta, 1);
     }
-    CUresult result = cuprite_enqueue(handle->stream, rocblas_row_work[forwarded->row], call, sizeof *call);
-    return result == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : rocblas_recover(handle, call, result);
+    CUresult result = cuprite_enqueue(handle->stream, work, call, sizeof *call);
+    return result == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : rocblas_recover(handle, call, work, result);
 }
 
 /* Returns from the calling routine if rocBLAS takes the call. */
-#define FORWARD_IF_TAKEN(handle, call, routine)            \
-    do {                                                   \
-        if (rocblas_takes(handle, call, routine))          \
-            return rocblas_forward(handle, call, routine); \
+#define FORWARD_IF_TAKEN(handle, call, routine)                      \
+    do {                                                             \
+        CupriteWork work = rocblas_find_work(handle, call, routine); \
+        if (work)                                                    \
+            return rocblas_forward(handle, call, routine, work);     \
     } while (0)

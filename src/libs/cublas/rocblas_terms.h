@@ -39,6 +39,7 @@
 #define SINGLE (rocblas_datatype)rocblas_datatype_f32_r
 #define PRODUCT(Beta) ALPHA(T), IN(a), IN(b), BETA(Beta), OUT(c)
 #define GEMM_HEAD OPERATION, B_OPERATION, M, N, K, ALPHA(void)
+#define GEMM_B DATA(const void, b), TYPE(a), INT(b.step)
 #define GEMM_TAIL COMPUTED, (rocblas_gemm_algo)rocblas_gemm_algo_standard, (int32_t)0, (uint32_t)0
 
 /* The type of the function that takes a handle and up to 32 such arguments. */

@@ -54,7 +54,8 @@ static ALWAYS_INLINE cublasStatus_t call_enter(cublasHandle_t handle, const Call
 {
     BLAS_TRY(handle_check(handle));
     BLAS_REQUIRE((call->m | call->n | call->k | call->below | call->batches) >= 0);
-    BLAS_REQUIRE(call->operation <= CUBLAS_OP_C && call->b_operation <= CUBLAS_OP_C);
+    BLAS_REQUIRE(call->operation <= CUBLAS_OP_C);
+    BLAS_REQUIRE(call->b_operation <= CUBLAS_OP_C);
     BLAS_REQUIRE((call->side | call->fill | call->diagonal) <= 1);
     return CUBLAS_STATUS_SUCCESS;
 }
