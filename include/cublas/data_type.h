@@ -10,6 +10,8 @@ typedef enum cudaDataType {
     CUDA_C_64F = 5,
     CUDA_R_32I = 10,
     CUDA_R_16BF = 14,
+    CUDA_R_8F_E4M3 = 28,
+    CUDA_R_8F_E5M2 = 29,
 } cudaDataType;
 
 typedef enum libraryPropertyType {

@@ -12,3 +12,13 @@
         log_message(LOG_ERROR, #name " is not implemented"); \
         return status;                                       \
     }
+
+/* The answer to GetProperty. False for what is not a libraryPropertyType. */
+static inline bool library_property(unsigned property, int major, int minor, int *value)
+{
+    const int values[] = {major, minor, 0};
+    if (!value || property >= COUNT_OF(values))
+        return false;
+    *value = values[property];
+    return true;
+}

@@ -7,6 +7,7 @@
 
 #include "base/locked.h"
 #include "base/settings.h"
+#include "cuda/driver.h"
 
 /* A library in the process whose file name starts with `name`. */
 typedef struct Loaded {
@@ -82,4 +83,13 @@ CUresult rocm_find_tensile_kernels(const RocmLibrary *library, const char *setti
     if (has_kernels(folder, chosen ? "" : below, target))
         return CUDA_SUCCESS;
     return diagnose(reason, CUDA_ERROR_NOT_FOUND, "%s has none for it in %s", library->name, folder);
+}
+
+CUresult rocm_call_now(CupriteWork work, const void *arguments)
+{
+    CUstream stream;
+    TRY(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    CUresult result = cuprite_enqueue(stream, work, arguments, 0);
+    CUresult destroyed = cuStreamDestroy_v2(stream);
+    return result != CUDA_SUCCESS ? result : destroyed;
 }

@@ -3,6 +3,7 @@
 
 #include "base/diagnostic.h"
 #include "base/os.h"
+#include "cuprite.h"
 
 typedef struct RocmLibrary {
     const char *name;       /* for messages */
@@ -19,3 +20,6 @@ CUresult rocm_load(RocmLibrary *library, Diagnostic *reason);
  * which is a pattern, under its own. */
 CUresult rocm_find_tensile_kernels(const RocmLibrary *library, const char *setting, const char *below,
                                    const char *target, Diagnostic *reason);
+
+/* Calls `work` at once, with HIP on the current context's device, even while the caller's stream is being captured. */
+CUresult rocm_call_now(CupriteWork work, const void *arguments);

@@ -50,13 +50,6 @@ cublasStatus_t handle_wait(cublasHandle_t handle)
     return blas_status(cuStreamSynchronize(handle->stream));
 }
 
-static CUresult start(cublasHandle_t handle)
-{
-    static const Counterpart counterpart = {"cuBLAS", "rocBLAS", "CUPRITE_BLAS", rocblas_find};
-    TRY(gpu_open(&handle->gpu));
-    return gpu_choose_path(&handle->gpu, &counterpart, &handle->forwards);
-}
-
 LIBRARY_EXPORT cublasStatus_t cublasDestroy_v2(cublasHandle_t handle)
 {
     if (!handle)
@@ -66,18 +59,23 @@ LIBRARY_EXPORT cublasStatus_t cublasDestroy_v2(cublasHandle_t handle)
     return CUBLAS_STATUS_SUCCESS;
 }
 
-LIBRARY_EXPORT cublasStatus_t cublasCreate_v2(cublasHandle_t *created)
+cublasStatus_t handle_create(cublasHandle_t *created, const Counterpart *counterpart)
 {
     BLAS_REQUIRE(created);
     cublasHandle_t handle = calloc(1, sizeof *handle);
     if (!handle)
         return CUBLAS_STATUS_ALLOC_FAILED;
-    if (start(handle) != CUDA_SUCCESS) {
+    if (gpu_open(&handle->gpu) != CUDA_SUCCESS || (counterpart && gpu_choose_path(&handle->gpu, counterpart, &handle->forwards) != CUDA_SUCCESS)) {
         cublasDestroy_v2(handle);
         return CUBLAS_STATUS_NOT_INITIALIZED;
     }
     *created = handle;
     return CUBLAS_STATUS_SUCCESS;
+}
+
+LIBRARY_EXPORT cublasStatus_t cublasCreate_v2(cublasHandle_t *created)
+{
+    return handle_create(created, &(Counterpart){"cuBLAS", "rocBLAS", "CUPRITE_BLAS", rocblas_find});
 }
 
 /* One that is not aligned is left unused. */

@@ -19,6 +19,15 @@ struct cublasContext {
 
 cublasStatus_t blas_status(CUresult result);
 
+/* Without a counterpart, the handle never forwards. */
+cublasStatus_t handle_create(cublasHandle_t *created, const Counterpart *counterpart);
+
+/* The exported functions that cuBLASLt also uses. */
+LIBRARY_EXPORT cublasStatus_t cublasDestroy_v2(cublasHandle_t handle);
+LIBRARY_EXPORT cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *workspace, size_t bytes);
+LIBRARY_EXPORT const char *cublasGetStatusName(cublasStatus_t status);
+LIBRARY_EXPORT const char *cublasGetStatusString(cublasStatus_t status);
+
 /* Opens every routine. */
 static inline cublasStatus_t handle_check(cublasHandle_t handle)
 {

@@ -44,6 +44,12 @@ cublasStatus_t launch_elements(cublasHandle_t handle, Elements *elements)
     return launch_for_type(handle, KERNEL_elements_s, output->type, divide_up(count, BLOCK_THREADS), elements);
 }
 
+cublasStatus_t launch_conversion(cublasHandle_t handle, Conversion *conversion)
+{
+    int64_t count = volume(conversion->rows, conversion->columns, conversion->batches);
+    return launch(handle, KERNEL_convert, divide_up(count, BLOCK_THREADS), conversion);
+}
+
 cublasStatus_t launch_copy(cublasHandle_t handle, Matrix to, Scalar factor, Matrix from, const Call *extent)
 {
     return launch_elements(handle, &(Elements){.a = from,

@@ -15,6 +15,7 @@ cublasStatus_t launch_for_type(cublasHandle_t handle, BlasKernel first, cudaData
                                void *arguments);
 
 cublasStatus_t launch_elements(cublasHandle_t handle, Elements *elements);
+cublasStatus_t launch_conversion(cublasHandle_t handle, Conversion *conversion);
 /* to = factor from */
 cublasStatus_t launch_copy(cublasHandle_t handle, Matrix to, Scalar factor, Matrix from, const Call *extent);
 cublasStatus_t launch_product(cublasHandle_t handle, Product *product, int64_t batches);

@@ -12,9 +12,7 @@ LIBRARY_EXPORT cublasStatus_t cublasGetVersion_v2(cublasHandle_t handle, int *ve
 
 LIBRARY_EXPORT cublasStatus_t cublasGetProperty(libraryPropertyType property, int *value)
 {
-    static const int values[] = {[MAJOR_VERSION] = LIBRARY_MAJOR, [MINOR_VERSION] = LIBRARY_MINOR, [PATCH_LEVEL] = 0};
-    BLAS_REQUIRE(value && property < COUNT_OF(values));
-    *value = values[property];
+    BLAS_REQUIRE(library_property(property, LIBRARY_MAJOR, LIBRARY_MINOR, value));
     return CUBLAS_STATUS_SUCCESS;
 }
 

@@ -18,6 +18,20 @@ template <typename T> DEVICE T value_of(const Scalar &scalar)
     return scalar.conjugate ? conjugate(value) : value;
 }
 
+/* The element of a kernel that has a thread for each. */
+struct Place {
+    int64_t row, column;
+    uint64_t batch;
+
+    DEVICE Place(uint64_t rows, uint64_t columns)
+    {
+        uint64_t position = (uint64_t)BLOCK * BLOCK_THREADS + THREAD, line = position / rows;
+        batch = line / columns;
+        row = position - line * rows;
+        column = line - batch * columns;
+    }
+};
+
 /* One matrix of a batch. */
 template <typename T> struct View {
     const Matrix &matrix;

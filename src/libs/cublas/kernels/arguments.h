@@ -111,6 +111,14 @@ typedef struct Elements {
     ElementOperation operation;
 } Elements;
 
+/* to = scale from, between the types that compute in f32 and those of 8 bits, where the result saturates. */
+typedef struct Conversion {
+    Matrix from, to;
+    int64_t rows, columns, batches;
+    const float *scale; /* NULL for 1 */
+    float *largest;     /* unless NULL, is raised to the largest magnitude in `from` */
+} Conversion;
+
 typedef enum ReductionKind {
     REDUCE_DOT,
     REDUCE_ABSOLUTE_SUM,

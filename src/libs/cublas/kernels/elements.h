@@ -42,13 +42,11 @@ template <typename T> DEVICE T combine(const Elements &job, int64_t batch, int64
 
 template <typename T> DEVICE void elements(const Elements &job)
 {
-    uint64_t position = (uint64_t)BLOCK * BLOCK_THREADS + THREAD;
-    uint64_t line = position / job.rows, batch = line / job.columns;
-    int64_t row = position - line * job.rows, column = line - batch * job.columns;
-    if (batch >= (uint64_t)job.batches)
+    Place place(job.rows, job.columns);
+    if (place.batch >= (uint64_t)job.batches)
         return;
     if (job.operation >= ELEMENTS_SWAP)
-        exchange<T>(job, row);
+        exchange<T>(job, place.row);
     else
-        View<T>(job.c, batch).set(row, column, combine<T>(job, batch, row, column));
+        View<T>(job.c, place.batch).set(place.row, place.column, combine<T>(job, place.batch, place.row, place.column));
 }

@@ -1,4 +1,5 @@
 /* The module of cuBLAS's kernels. clang turns it into PTX without the CUDA toolkit. */
+#include "convert.h"
 #include "copying_product.h"
 #include "elements.h"
 #include "factor.h"
