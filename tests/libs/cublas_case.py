@@ -61,6 +61,7 @@ class Case:
     arguments: Sequence[object]  # integers, Data or None
     exact: bool = True
     on_device: bool = False  # the pointer mode; such a call is also captured, and runs as a graph
+    tolerance: float = 3e-6  # of the operands' norm, unless it is exact
 
     @property
     def name(self) -> str:

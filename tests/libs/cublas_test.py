@@ -1,16 +1,16 @@
-"""Holds the cuBLAS that the loader finds to the results recorded from NVIDIA's."""
+"""Holds the cuBLAS or cuBLASLt that the loader finds to the results recorded from NVIDIA's."""
 
 import argparse
 import sys
 from pathlib import Path
 
+import cublas_cases
+import cublaslt_cases
 import gpu
 from cublas_case import NAN_WEIGHT, Case, Digest, run
-from cublas_cases import every_case
+from cublaslt import Lt
 
-RECORDING = Path(__file__).with_name("cublas_recording.txt")
-TOLERANCE = 3e-6  # of the operands' norm, for a result that is rounded
-
+LIBRARIES = {"cublas": (gpu.Blas, cublas_cases.every_case), "cublaslt": (Lt, cublaslt_cases.every_case)}
 SUCCESS, INVALID_VALUE = 0, 7
 
 # Where NVIDIA's library departs from its documentation, Cuprite keeps to the documentation: it gives this status.
@@ -20,11 +20,11 @@ DOCUMENTED = {
 DOCUMENTED |= {"SgetrsBatched argument 9 = -1": INVALID_VALUE, "SgetrsBatched argument 9 = 0": SUCCESS}
 
 
-def record(blas: gpu.Blas, path: Path) -> None:
+def record(blas: gpu.Blas, cases: list[Case], path: Path) -> None:
     if hasattr(gpu.driver_library, "cuprite_enqueue"):
         sys.exit("only NVIDIA's driver and cuBLAS may be recorded")
     with path.open("w") as file:
-        for case in every_case():
+        for case in cases:
             digest = run(blas, case)
             print(f"{case.name}: {digest.status} {digest.total!r}", file=file, flush=True)
 
@@ -37,7 +37,7 @@ def disagreement(case: Case, digest: Digest, recorded: str) -> str | None:
         return None if digest.status == SUCCESS and digest.total < float(total) - NAN_WEIGHT else "NaN in B"
     if digest.status != int(status):
         return f"status {digest.status}, not {status}"
-    if abs(digest.total - float(total)) > (0 if case.exact else TOLERANCE * digest.norm):
+    if abs(digest.total - float(total)) > (0 if case.exact else case.tolerance * digest.norm):
         return f"digest {digest.total}, not {total}"
     return None
 
@@ -48,17 +48,20 @@ def main() -> int:
     parser.add_argument("--record", type=Path, metavar="FILE", help="write a recording instead")
     parser.add_argument("--only", default="", metavar="TEXT", help="only the cases whose name has this in it")
     parser.add_argument("--multiprocessors", type=int, default=0, help="1 chooses the large tiles, and 1000 the small")
+    parser.add_argument("--library", choices=LIBRARIES, default="cublas")
     options = parser.parse_args()
     gpu.start()
-    blas = gpu.Blas()
+    handle, every_case = LIBRARIES[options.library]
+    blas = handle()
     blas.must("SetSmCountTarget", options.multiprocessors)
-    if options.record:
-        record(blas, options.record)
-        return 0
-    recording = dict(line.rsplit(": ", 1) for line in RECORDING.read_text().splitlines() if line.strip())
     cases = [
         case for case in every_case() if case.group in (options.groups or [case.group]) and options.only in case.name
     ]
+    if options.record:
+        record(blas, cases, options.record)
+        return 0
+    lines = Path(__file__).with_name(f"{options.library}_recording.txt").read_text().splitlines()
+    recording = dict(line.rsplit(": ", 1) for line in lines if line.strip())
     failures = 0
     for case in cases:
         if problem := disagreement(case, run(blas, case), recording[case.name]):

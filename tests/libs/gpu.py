@@ -14,6 +14,11 @@ HOST_POINTERS, DEVICE_POINTERS = 0, 1
 COMPUTE_16F, COMPUTE_32F, COMPUTE_64F, COMPUTE_32I = 64, 68, 70, 72
 DEFAULT_ALGORITHM = -1
 
+FP8_VALUES = {
+    "E": [256 * struct.unpack("e", struct.pack("H", code >> 7 << 15 | code % 128 << 7))[0] for code in range(256)],
+    "F": [struct.unpack("e", bytes([0, code]))[0] for code in range(256)],
+}
+
 
 @dataclass(frozen=True)
 class Type:
@@ -33,9 +38,13 @@ class Type:
     def pack(self, parts: Sequence[float]) -> bytes:
         if self is BF16:
             return b"".join(struct.pack("f", part)[2:] for part in parts)
+        if self.letter in FP8_VALUES:
+            return bytes(map(FP8_VALUES[self.letter].index, parts))
         return struct.pack(f"{len(parts)}{self.format}", *(map(int, parts) if self.format in "biq" else parts))
 
     def unpack(self, data: bytes) -> Sequence[float]:
+        if self.letter in FP8_VALUES:
+            return [FP8_VALUES[self.letter][code] for code in data]
         parts = struct.unpack(f"{len(data) // struct.calcsize(self.format)}{self.format}", data)
         return F32.unpack(struct.pack(f"{len(parts)}I", *(part << 16 for part in parts))) if self is BF16 else parts
 
@@ -51,6 +60,7 @@ F16, BF16, I8, I32, I64 = (
     Type("I", 10, "i"),
     Type("L", 24, "q"),
 )
+E4M3, E5M2 = Type("E", 28, "B"), Type("F", 29, "B")
 
 driver_library = ctypes.CDLL("libcuda.so.1")
 
