@@ -35,6 +35,7 @@ application_test(ollama cpu ollama_test.py)
 # framework_test(NAME ON PACKAGE SCRIPT [CASE...]) runs the script in the package's own Python.
 function(framework_test name on package script)
     application_test(${name} ${on} in_package.py ${package} ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+    set_property(GLOBAL APPEND PROPERTY framework_tests apps/${name})
 endfunction()
 
 foreach(precision f32 f16 bf16)
@@ -49,4 +50,13 @@ endforeach()
 framework_test(jit/triton cpu torch jit/triton_test.py)
 foreach(name cupy numba jax)
     framework_test(jit/${name} cpu jit jit/${name}_test.py)
+endforeach()
+
+# Every kernel that those runs used compiles for AMD GPUs.
+get_property(runs GLOBAL PROPERTY framework_tests)
+foreach(target gfx1100 gfx1201 gfx942)
+    add_test(NAME apps/framework_kernels/${target} COMMAND cuprite precompile --all --target ${target})
+    set_tests_properties(apps/framework_kernels/${target} PROPERTIES LABELS apps TIMEOUT 3600 DEPENDS "${runs}"
+                         PASS_REGULAR_EXPRESSION "in the cache already: [0-9]+\n"
+                         ENVIRONMENT CUPRITE_CACHE_DIR=${PROJECT_BINARY_DIR}/test-framework-cache/cuprite_cache_dir)
 endforeach()

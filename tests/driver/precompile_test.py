@@ -56,6 +56,11 @@ class PrecompileTest(ProbeTest):
         self.assertEqual(self.counts("--target", "GFX1100", self.images[0]), (2, 0))
         self.assertEqual(self.counts(*self.images), (1, 2))
 
+    def test_what_has_run_can_be_compiled_for_another_gpu(self) -> None:
+        self.run_application()
+        self.assertEqual(self.counts("--all", "--target", "gfx942"), (2, 0))
+        self.assertEqual(self.counts("--all", "--target", "gfx942"), (0, 2))
+
     def test_an_interruption_is_explained(self) -> None:
         compiler = str(BUILD / "tests/driver/faulty_compiler")
         settings = self.settings(CUPRITE_COMPILER=compiler, CUPRITE_LOG="info")

@@ -222,13 +222,18 @@ static int compile_all(Precompilation *job, const Modules *modules, unsigned thr
     return failed || modules->failed ? COMMAND_FAILED : COMMAND_SUCCEEDED;
 }
 
-static int compile_history(Precompilation *job, unsigned threads)
+/* With `new_target`, each kernel that has run anywhere is compiled for that one. */
+static int compile_history(Precompilation *job, const char *new_target, unsigned threads)
 {
     read_history(job);
     if (!job->history.count)
         return command_error(COMMAND_FAILED, "no kernel is known to have run; name a program, a library or a folder");
-    for (size_t i = 0; i < job->history.count; i++)
-        add_task(job, &job->history.entries[i].order, (Module){0}, 0);
+    for (size_t i = 0; i < job->history.count; i++) {
+        const CodeOrder *old = &job->history.entries[i].order;
+        CodeOrder order;
+        code_order(old->kernel, new_target ?: old->target, old->variant, &order);
+        add_task(job, &order, (Module){0}, 0);
+    }
     return compile_all(job, &(Modules){0}, threads);
 }
 
@@ -275,18 +280,20 @@ static int run(int argument_count, char **arguments)
     uint64_t threads = os_processor_count();
     if (setting_parse_number("--jobs", jobs, 1, MAX_JOBS, &threads, &diagnostic) != CUDA_SUCCESS)
         return command_error(COMMAND_MISUSED, "%s", diagnostic.text);
-    if (all && !paths[0])
-        return command_error(COMMAND_MISUSED, "--all needs a PATH; see 'cuprite precompile --help'");
+    if (all && !paths[0] && !target)
+        return command_error(COMMAND_MISUSED, "--all needs a PATH or a --target; see 'cuprite precompile --help'");
     if (compiler_open(&diagnostic) != CUDA_SUCCESS || cache_open(&diagnostic) != CUDA_SUCCESS)
         return command_error(COMMAND_FAILED, "%s", diagnostic.text);
     if (!cache_is_on())
         return command_error(COMMAND_FAILED, "there is no cache to fill; see CUPRITE_CACHE_DIR and CUPRITE_CACHE_SIZE");
 
     Precompilation job = {.start = os_nanoseconds(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    signal(SIGINT, stop);
+    if (all && !paths[0])
+        return compile_history(&job, in_lower_case(target), threads);
     if (target)
         VECTOR_PUSH(&command_arena, &job.targets, in_lower_case(target));
-    signal(SIGINT, stop);
-    return paths[0] ? compile_paths(&job, paths, all, threads) : compile_history(&job, threads);
+    return paths[0] ? compile_paths(&job, paths, all, threads) : compile_history(&job, NULL, threads);
 }
 
 const Command precompile_command = {
@@ -297,7 +304,8 @@ const Command precompile_command = {
         "Compiles the kernels of programs, libraries, PTX, fat binaries and folders of them into the cache, so that\n"
         "a first run does not wait. It may be interrupted, and then goes on where it stopped.\n"
         "After an upgrade it compiles just the kernels that you have run: of each PATH, or with none, of anything.\n\n"
-        "  --all           every kernel of each PATH, even after an upgrade\n"
+        "  --all           every kernel of each PATH, even after an upgrade; with no PATH, every kernel that has run\n"
+        "                  on any device, which shows whether they compile for the --target\n"
         "  --target TARGET the GPU to compile for (default: those of this machine)\n"
         "  --jobs N        how many to compile at once (default: one for each processor)\n",
     .run = run,

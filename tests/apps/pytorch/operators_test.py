@@ -12,6 +12,13 @@ from torch.utils._pytree import tree_leaves
 SAMPLES = 2
 MOST_ELEMENTS = 4096
 OPERATORS = {operator.full_name.removeprefix("nn.functional."): operator for operator in op_db}
+# Where PyTorch's two devices differ by design. These fail on NVIDIA's own driver too.
+DIFFERENCES = {
+    ("logcumsumexp", torch.float16): "the GPU rounds the gradient's logarithms to f16",
+    ("grid_sample", torch.bfloat16): "the devices round coordinates to bf16 at different steps",
+    ("median", torch.bfloat16): "which of equal values is chosen is unspecified",
+    ("topk", torch.bfloat16): "which of equal values is chosen is unspecified",
+}
 
 
 def element_count(sample: Any) -> int:
@@ -40,6 +47,8 @@ def check_sample(operator: Any, sample: Any, precision: Any) -> None:
 
 def make_test(name: str, precision: Any) -> Any:
     def test(case: unittest.TestCase) -> None:
+        if (name, precision) in DIFFERENCES:
+            case.skipTest(DIFFERENCES[name, precision])
         samples = samples_of(OPERATORS[name], precision)
         case.assertTrue(samples)
         for sample in samples:
