@@ -1,4 +1,5 @@
 /* Counts Cuprite's instructions and its calls to HIP in one launch of each kind. Prints the rows of a table. */
+#include <stdint.h>
 #include <stdio.h>
 
 #include "cuprite.h"
@@ -7,12 +8,14 @@
 
 enum {
     GRAPH_KERNELS = 20,
+    CHANGED_KERNELS = 2,
     WARMING_ROUNDS = 3
 };
 
 static CUfunction function;
 static CUstream stream;
 static CUgraphExec executable;
+static CUgraph update;
 
 static void launch(void)
 {
@@ -36,23 +39,38 @@ static void launch_graph(void)
     MUST(cuGraphLaunch(executable, stream));
 }
 
+static void print_row(const char *name, void (*call)(void))
+{
+    MUST(cuCtxSynchronize());
+    Steps steps = steps_count(call, "cuda");
+    printf("| %s | %u | %u |\n", name, steps.total, steps.hip_calls);
+}
+
 static void report(const char *name, void (*call)(void))
 {
     for (int round = 0; round < WARMING_ROUNDS; round++)
         call();
-    Steps steps = steps_count(call, "cuda");
-    MUST(cuCtxSynchronize());
-    printf("| %s | %u | %u |\n", name, steps.total, steps.hip_calls);
+    print_row(name, call);
 }
 
-static void capture_graph(void)
+static CUgraph capture_graph(void)
 {
     CUgraph graph;
     MUST(cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    for (int i = 0; i < GRAPH_KERNELS; i++)
+    for (int i = 0; i < GRAPH_KERNELS; i++) {
+        static uint64_t token;
+        session_parameters[0] = i < CHANGED_KERNELS ? &token : session_parameters[1];
+        token++;
         launch();
+    }
     MUST(cuStreamEndCapture(stream, &graph));
-    MUST(cuGraphInstantiateWithFlags(&executable, graph, 0));
+    return graph;
+}
+
+static void update_and_launch_graph(void)
+{
+    MUST(cuGraphExecUpdate_v2(executable, update, &(CUgraphExecUpdateResultInfo){0}));
+    launch_graph();
 }
 
 int main(void)
@@ -69,7 +87,9 @@ int main(void)
     MUST(cuKernelGetFunction(&function, session_empty_kernel(MOST_PARAMETERS)));
     report("`cuLaunchKernel`, 16 parameters", launch);
     report("`cuprite_enqueue`", enqueue);
-    capture_graph();
+    MUST(cuGraphInstantiateWithFlags(&executable, capture_graph(), 0));
     report("`cuGraphLaunch`, 20 kernels", launch_graph);
+    update = capture_graph();
+    print_row("`cuGraphExecUpdate` that changes 2 of them, and a launch", update_and_launch_graph);
     return 0;
 }

@@ -11,6 +11,7 @@
 typedef struct BackendQueue BackendQueue;   /* work runs in order; queues never wait for each other unasked */
 typedef struct BackendEvent BackendEvent;   /* a point in a queue */
 typedef struct BackendKernel BackendKernel; /* one loaded code object, holding one kernel */
+typedef struct BackendGraph BackendGraph; /* steps that run one after another, and are launched as one */
 
 typedef struct BackendDeviceInfo {
     char name[256];
@@ -130,6 +131,22 @@ typedef struct BackendLaunch {
     size_t argument_bytes;
 } BackendLaunch;
 
+typedef enum BackendStepKind {
+    BACKEND_STEP_NONE,
+    BACKEND_STEP_LAUNCH, /* not cooperative */
+    BACKEND_STEP_COPY,   /* of one row, and not of pageable memory */
+    BACKEND_STEP_FILL,   /* of one row */
+} BackendStepKind;
+
+typedef struct BackendStep {
+    BackendStepKind kind;
+    union {
+        BackendLaunch launch;
+        BackendCopy copy;
+        BackendFill fill;
+    };
+} BackendStep;
+
 typedef struct Backend {
     const char *name;
     bool obeys_cuda_settings; /* its devices already follow CUDA_VISIBLE_DEVICES and CUDA_DEVICE_ORDER */
@@ -207,6 +224,14 @@ typedef struct Backend {
     CUresult (*wait_word)(BackendQueue *queue, const BackendWord *word, BackendCondition condition);
     /* Makes the queue's device current on this thread, and gives the stream of the runtime underneath. */
     CUresult (*queue_native)(BackendQueue *queue, void **stream);
+
+    /* Graphs, all four or none. The driver has another way, so a failure to make or change one is no news to the user.
+     * A graph is changed or destroyed only when none of its launches is pending. */
+    CUresult (*graph_create)(int device, const BackendStep *steps, size_t count, BackendGraph **graph);
+    /* Gives a launch step another launch of the same kernel. After a failure the graph can only be destroyed. */
+    CUresult (*graph_change)(BackendGraph *graph, size_t step, const BackendLaunch *launch);
+    CUresult (*graph_launch)(BackendQueue *queue, BackendGraph *graph);
+    void (*graph_destroy)(BackendGraph *graph);
 } Backend;
 
 extern const Backend hip_backend;

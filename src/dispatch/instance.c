@@ -132,6 +132,7 @@ CUresult instance_create(Runtime *runtime, Program *program, Instance **instance
 
 void instance_destroy(Instance *instance)
 {
+    ordinary_begin_era();
     for (uint32_t i = 0; i < instance->index->kernel_count; i++)
         if (instance->kernels[i])
             kernel_destroy(instance->kernels[i]);

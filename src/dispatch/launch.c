@@ -222,3 +222,12 @@ CUresult launch_prepare(const Launch *launch)
     const LoadedVariant *loaded;
     return load_variant(launch, &loaded);
 }
+
+bool launch_describe(const Launch *launch, uint64_t grid_id, char *arguments, BackendLaunch *request)
+{
+    const LoadedVariant *loaded;
+    if (make_ready(launch, &loaded) != CUDA_SUCCESS || !is_ordinary(launch, loaded))
+        return false;
+    ordinary_describe(launch, &loaded->ordinary, grid_id, arguments, request);
+    return copy_parameters(launch, arguments);
+}

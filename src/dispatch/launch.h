@@ -37,6 +37,9 @@ CUresult launch_check(const Launch *launch);
 void launch_pack(Launch *launch, void *buffer);
 /* Compiles and loads what a checked launch will need, so that a graph fails when it is instantiated. */
 CUresult launch_prepare(const Launch *launch);
+/* For a checked launch that needs nothing but the back end's call: fills in the request and its argument block, which
+ * is aligned and has launch_argument_bytes. False for any other. The request holds until ordinary_era changes. */
+bool launch_describe(const Launch *launch, uint64_t grid_id, char *arguments, BackendLaunch *request);
 
 /* Hands the memory back to the runtime, which frees it when it is destroyed and reuses it until then. No launch that
  * used the space may be pending. It never calls the back end. */

@@ -37,7 +37,8 @@ typedef struct OrdinaryKernel {
     size_t tail_offset;
 } OrdinaryKernel;
 
-/* The bits of a shape above the block's. They change whenever a launch like an earlier one may need another variant. */
+/* The bits of a shape above the block's. They change whenever a launch like an earlier one may need another variant,
+ * and whenever code is unloaded. */
 extern HIDDEN _Atomic uint64_t ordinary_era;
 
 static inline void ordinary_begin_era(void)

@@ -5,31 +5,11 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "hip_backend/runtime.h"
+#include "hip_backend/objects.h"
 
 enum {
     SHARED_GRANULE = 1024 /* the coarsest in which these GPUs hand out LDS */
 };
-
-struct BackendQueue {
-    hipStream_t stream;
-    int device;
-    int priority;
-    BackendQueue *next_retired;
-};
-
-struct BackendKernel {
-    hipModule_t module;
-    hipFunction_t function;
-    int device;
-    uint32_t fixed_shared_bytes;
-    _Alignas(max_align_t) char code[]; /* HIP keeps pointing into a loaded code object */
-};
-
-static void *pointer_to(uint64_t address)
-{
-    return (void *)(uintptr_t)address;
-}
 
 /* The driver has nobody to tell when giving something back fails. After a fault everything does, which is no news. */
 static CUresult report_release(const char *function, CUresult result)
@@ -490,4 +470,8 @@ const Backend hip_backend = {
     .write_word = hip_write_word,
     .wait_word = hip_wait_word,
     .queue_native = hip_queue_native,
+    .graph_create = hip_graph_create,
+    .graph_change = hip_graph_change,
+    .graph_launch = hip_graph_launch,
+    .graph_destroy = hip_graph_destroy,
 };

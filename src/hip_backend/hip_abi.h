@@ -16,6 +16,9 @@ typedef struct ihipEvent_t *hipEvent_t;
 typedef struct ihipModule_t *hipModule_t;
 typedef struct ihipModuleSymbol_t *hipFunction_t;
 typedef struct ihipMemGenericAllocationHandle *hipMemGenericAllocationHandle_t;
+typedef struct ihipGraph *hipGraph_t;
+typedef struct hipGraphNode *hipGraphNode_t;
+typedef struct hipGraphExec *hipGraphExec_t;
 typedef void (*hipHostFn_t)(void *data);
 
 enum {
@@ -71,6 +74,28 @@ typedef struct hipMemAllocationProp {
     hipMemLocation location;
     void *unused_flags[2];
 } hipMemAllocationProp;
+
+typedef struct dim3 {
+    uint32_t x, y, z;
+} dim3;
+
+typedef struct hipKernelNodeParams {
+    dim3 blockDim;
+    void **extra;
+    void *func;
+    dim3 gridDim;
+    void **kernelParams;
+    unsigned sharedMemBytes;
+} hipKernelNodeParams;
+
+typedef struct hipMemsetParams {
+    void *dst;
+    unsigned elementSize;
+    size_t height;
+    size_t pitch;
+    unsigned value;
+    size_t width;
+} hipMemsetParams;
 
 typedef struct hipDeviceProp_tR0600 {
     char name[256];

@@ -89,11 +89,17 @@ static bool find_library(HipSearch *search)
 
 static CUresult bind_functions(const HipSearch *search)
 {
-    static const OsImport imports[] = {
 #define HIP_FUNCTION(name, ...) {#name, &hip_functions.name},
+    static const OsImport imports[] = {
+#define HIP_WITHOUT_GRAPHS
 #include "hip_backend/hip_functions.def"
-#undef HIP_FUNCTION
     };
+    static const OsImport graph_imports[] = {
+#include "hip_backend/hip_graph_functions.def"
+    };
+#undef HIP_FUNCTION
+    if (os_library_import(search->library, graph_imports, COUNT_OF(graph_imports)))
+        hip_functions.hipGraphCreate = NULL;
     const char *missing = os_library_import(search->library, imports, COUNT_OF(imports));
     if (missing)
         return log_failure(CUDA_ERROR_NO_DEVICE, "%s has no %s; reinstall ROCm 6 or 7" CPU_REMEDY,

@@ -55,6 +55,22 @@ int main(void)
     FACT_FIELD(hipMemAllocationProp, type);
     FACT_FIELD(hipMemAllocationProp, location);
 
+    FACT_TYPE(hipKernelNodeParams);
+    FACT_FIELD(hipKernelNodeParams, blockDim);
+    FACT_FIELD(hipKernelNodeParams, extra);
+    FACT_FIELD(hipKernelNodeParams, func);
+    FACT_FIELD(hipKernelNodeParams, gridDim);
+    FACT_FIELD(hipKernelNodeParams, kernelParams);
+    FACT_FIELD(hipKernelNodeParams, sharedMemBytes);
+
+    FACT_TYPE(hipMemsetParams);
+    FACT_FIELD(hipMemsetParams, dst);
+    FACT_FIELD(hipMemsetParams, elementSize);
+    FACT_FIELD(hipMemsetParams, height);
+    FACT_FIELD(hipMemsetParams, pitch);
+    FACT_FIELD(hipMemsetParams, value);
+    FACT_FIELD(hipMemsetParams, width);
+
     FACT_TYPE(hipDeviceProp_tR0600);
     FACT_FIELD(hipDeviceProp_tR0600, name);
     FACT_FIELD(hipDeviceProp_tR0600, uuid);

@@ -57,6 +57,60 @@ TEST(launches_in_different_streams_do_not_overlap)
     assert_int_equal(read_word(word), 511);
 }
 
+static CUgraph two_digits(CUfunction function, CUdeviceptr word, unsigned second)
+{
+    CUgraph graph = new_graph();
+    add_digit_node(graph, add_digit_node(graph, NULL, function, word, 1), function, word, second);
+    return graph;
+}
+
+static void update(CUgraphExec executable, CUgraph graph)
+{
+    OK(cuGraphExecUpdate_v2(executable, graph, &(CUgraphExecUpdateResultInfo){0}));
+    OK(cuGraphDestroy(graph));
+}
+
+TEST(each_launch_sees_the_latest_update)
+{
+    CUstream stream = new_stream();
+    CUdeviceptr word = new_word();
+    CUfunction functions[] = {digit, load_kernel(digit_ptx, "digit", &(CUmodule){0})};
+    CUgraphExec executable = instantiate(two_digits(digit, word, 0), 0);
+    for (unsigned round = 0; round < 300; round++) {
+        update(executable, two_digits(functions[round > 200 && round % 7 < 3], word, round % 10));
+        OK(cuMemsetD32Async(word, 0, 1, stream));
+        OK(cuGraphLaunch(executable, stream));
+        assert_int_equal(read_word(word), 10 + round % 10);
+    }
+}
+
+TEST(a_pending_launch_is_not_disturbed)
+{
+    atomic_bool open = false;
+    CUstream first = new_stream();
+    CUstream second = new_stream();
+    CUdeviceptr word = new_word();
+    CUgraphExec executable = instantiate(two_digits(digit, word, 2), 0);
+    hold(first, &open);
+    OK(cuGraphLaunch(executable, first));
+    OK(cuStreamDestroy_v2(first));
+    OK(cuGraphLaunch(executable, second));
+    update(executable, two_digits(digit, word, 3));
+    OK(cuGraphLaunch(executable, second));
+    OK(cuGraphExecDestroy(executable));
+    open = true;
+    assert_int_equal(read_word(word), 121213);
+}
+
+TEST(a_launch_fails_once_its_module_is_unloaded)
+{
+    CUmodule module;
+    CUgraphExec executable = instantiate(two_digits(load_kernel(digit_ptx, "digit", &module), new_word(), 2), 0);
+    OK(cuGraphLaunch(executable, NULL));
+    OK(cuModuleUnload(module));
+    FAILS(cuGraphLaunch(executable, NULL), INVALID_HANDLE);
+}
+
 static void set_flag(void *flag)
 {
     *(atomic_bool *)flag = true;
@@ -188,6 +242,7 @@ TEST(a_drawing_has_the_kernels_and_edges)
 
 RUN_TESTS(cmocka_unit_test(nodes_on_two_devices_keep_their_order),
           cmocka_unit_test(launches_in_different_streams_do_not_overlap),
+          cmocka_unit_test(each_launch_sees_the_latest_update), cmocka_unit_test(a_pending_launch_is_not_disturbed), cmocka_unit_test(a_launch_fails_once_its_module_is_unloaded),
           cmocka_unit_test(a_user_object_outlives_a_pending_launch),
           cmocka_unit_test(unfreed_graph_memory_outlives_its_graph_and_blocks_a_relaunch),
           cmocka_unit_test(a_captured_launch_survives_a_lower_shared_limit),

@@ -10,8 +10,8 @@ from pathlib import Path
 from probing import BUILD, SIMULATED, ProbeTest
 
 PROGRAM = BUILD / "tests/driver/driver_repeat_workload"
-TABLE = Path(__file__).parents[2] / "src/hip_backend/hip_functions.def"
-FUNCTIONS = re.findall(r"^HIP_FUNCTION\((\w+)", TABLE.read_text(), re.MULTILINE)
+TABLES = (Path(__file__).parents[2] / "src/hip_backend").glob("*_functions.def")
+FUNCTIONS = re.findall(r"^HIP_FUNCTION\((\w+)", "".join(table.read_text() for table in TABLES), re.MULTILINE)
 INVALID_VALUE, OUT_OF_MEMORY = 1, 2
 
 # These are part of waiting, where any error but want of memory counts as a fault of the device and is sticky. The
@@ -26,6 +26,8 @@ UNDOES = {
     "hipMemRelease": ["hipMemCreate"],
     "hipMemUnmap": ["hipMemMap"],
     "hipEventDestroy": ["hipEventCreateWithFlags"],
+    "hipGraphDestroy": ["hipGraphCreate"],
+    "hipGraphExecDestroy": ["hipGraphInstantiateWithFlags"],
     "hipModuleUnload": ["hipModuleLoadData"],
 }
 

@@ -28,17 +28,18 @@ static CUresult expect_word(CUdeviceptr word, unsigned expected)
     return value == expected ? CUDA_SUCCESS : CUDA_ERROR_ASSERT;
 }
 
-static CUresult capture_fork(Belongings *own, CUstream stream, CUfunction function)
+static CUresult capture_fork(Belongings *own, CUstream stream, CUfunction function, unsigned number)
 {
     CUstream other;
     CUevent event;
     STEP(cuStreamCreate(&other, 0));
     STEP(cuEventCreate(&event, 0));
     STEP(cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
-    STEP(cuMemsetD32Async(own->pooled, 4, 1, stream));
+    STEP(cuMemsetD32Async(own->pooled + 4, 4, 1, stream));
+    STEP(cuMemcpyDtoDAsync_v2(own->pooled, own->pooled + 4, 4, stream));
     STEP(cuEventRecord(event, stream));
     STEP(cuStreamWaitEvent(other, event, 0));
-    STEP(launch(function, other, own->pooled, 2));
+    STEP(launch(function, other, own->pooled, number));
     STEP(cuEventRecord(event, other));
     STEP(cuStreamWaitEvent(stream, event, 0));
     return cuStreamEndCapture(stream, &own->graph);
@@ -50,9 +51,14 @@ static CUresult use_kernels(Belongings *own, CUstream stream)
     STEP(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 2048));
     STEP(cuLibraryLoadData(&own->library, digit_ptx, NULL, NULL, 0, NULL, NULL, 0));
     STEP(cuLibraryGetKernel(&kernel, own->library, "digit"));
-    STEP(cuMemAllocAsync(&own->pooled, sizeof(unsigned), CU_STREAM_PER_THREAD));
-    STEP(capture_fork(own, stream, (CUfunction)kernel));
+    STEP(cuMemAllocAsync(&own->pooled, 2 * sizeof(unsigned), CU_STREAM_PER_THREAD));
+    STEP(capture_fork(own, stream, (CUfunction)kernel, 9));
     STEP(cuGraphInstantiateWithFlags(&own->executable, own->graph, 0));
+    STEP(cuGraphLaunch(own->executable, stream));
+    STEP(cuStreamSynchronize(stream));
+    STEP(cuGraphDestroy(own->graph));
+    STEP(capture_fork(own, stream, (CUfunction)kernel, 2));
+    STEP(cuGraphExecUpdate_v2(own->executable, own->graph, &(CUgraphExecUpdateResultInfo){0}));
     STEP(cuGraphLaunch(own->executable, stream));
     STEP(cuLaunchCooperativeKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, NULL,
                                    (void *[]){&own->pooled, &(unsigned){1}}));

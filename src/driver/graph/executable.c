@@ -1,8 +1,10 @@
 /* Executable graphs. One is a sorted clone whose kernels are compiled and whose parameters are packed. A launch puts
  * its nodes into the stream's queue one after another, which is among the orders that the edges allow. A queue copies
- * what it is given, so changing the graph never disturbs a launch that is pending. */
+ * what it is given, and a replay is renewed only while it is idle, so changing the graph never disturbs a launch that is
+ * pending. */
 #include "driver/graph/graph.h"
 #include "driver/graph/memory.h"
+#include "driver/graph/replay.h"
 #include "driver/stream/marker.h"
 #include "driver/stream/stream.h"
 
@@ -11,7 +13,14 @@ typedef struct Executable {
     uint64_t flags;
     pthread_mutex_t lock;
     Graph *graph;
+    Replay *replay;
+    bool has_changed; /* since the replay was made */
+    /* The end of the latest launch is at the bookmark if there is one, and otherwise at the marker. A bookmark saves a
+     * call, but another stream that has to wait for it also waits for what has come after it. */
     Marker latest_launch;
+    Bookmark bookmark;
+    uint64_t first_stream_id;
+    bool changes_streams;
 } Executable;
 
 static CUresult executable_from_handle(CUgraphExec handle, Executable **executable)
@@ -135,15 +144,29 @@ static void destroy_graph_later(void *graph)
     graph_destroy(graph);
 }
 
-/* Memory and user objects must last until the launches so far have ended. If that cannot be arranged, they last. */
-static void retire_graph(Executable *executable, Graph *graph)
+static bool is_idle(Executable *executable)
+{
+    return marker_set_after(&executable->latest_launch, &executable->bookmark) == CUDA_SUCCESS && marker_is_passed(&executable->latest_launch);
+}
+
+/* Destroys the object when the launches so far have ended. If that cannot be arranged, it lasts. */
+static void destroy_when_idle(Executable *executable, void (*destroy)(void *object), void *object)
 {
     Marker copy = {0};
-    if (!lends_to_launches(graph) || marker_is_passed(&executable->latest_launch))
-        graph_destroy(graph);
-    else if (marker_copy(&copy, &executable->latest_launch) == CUDA_SUCCESS)
-        marker_defer(&copy, destroy_graph_later, graph);
+    if (is_idle(executable))
+        destroy(object);
+    else if (!executable->bookmark.context && marker_copy(&copy, &executable->latest_launch) == CUDA_SUCCESS)
+        marker_defer(&copy, destroy, object);
     marker_free(&copy);
+}
+
+/* Memory and user objects must outlast the launches. */
+static void retire_graph(Executable *executable, Graph *graph)
+{
+    if (lends_to_launches(graph))
+        destroy_when_idle(executable, destroy_graph_later, graph);
+    else
+        graph_destroy(graph);
 }
 
 CUresult api_cuGraphExecDestroy(CUgraphExec handle)
@@ -151,6 +174,8 @@ CUresult api_cuGraphExecDestroy(CUgraphExec handle)
     Executable *executable;
     TRY(executable_from_handle(handle, &executable));
     retire_graph(executable, executable->graph);
+    if (executable->replay)
+        destroy_when_idle(executable, replay_destroy, executable->replay);
     marker_free(&executable->latest_launch);
     pthread_mutex_destroy(&executable->lock);
     handle_delete(executable);
@@ -217,7 +242,42 @@ static CUresult find_for_launch(CUgraphExec handle, CUstream stream_handle, Exec
     return stream_forbid_capture(*stream);
 }
 
+/* NULL if the nodes are to run one by one. The memory of a graph's own is not there until its nodes run. */
+static const Replay *usable_replay(Executable *executable, const Context *context)
+{
+    if (!executable->has_changed && replay_is_current(executable->replay, context))
+        return executable->replay;
+    if (!dispatch_backend->graph_create || executable->graph->has_memory_nodes || (executable->replay && !is_idle(executable)))
+        return NULL;
+    replay_renew(&executable->replay, executable->graph, context);
+    executable->has_changed = false;
+    return executable->replay;
+}
+
 /* Launches of one executable graph never overlap. */
+static CUresult follow_latest_launch(Executable *executable, const Stream *stream)
+{
+    if (!executable->first_stream_id)
+        executable->first_stream_id = stream->id;
+    executable->changes_streams |= stream->id != executable->first_stream_id;
+    if (!executable->changes_streams)
+        return CUDA_SUCCESS;
+    TRY(marker_set_after(&executable->latest_launch, &executable->bookmark));
+    return marker_await(&executable->latest_launch, stream);
+}
+
+static CUresult mark_end_of_launch(Executable *executable, Stream *stream, const Replay *replay)
+{
+    if (replay && replay_is_whole(replay) && !executable->changes_streams && !executable->graph->holds.count) {
+        stream_end(stream, CUDA_SUCCESS);
+        executable->bookmark = bookmark_at_end(stream);
+        return CUDA_SUCCESS;
+    }
+    TRY(stream_end(stream, marker_set(&executable->latest_launch, stream)));
+    executable->bookmark = (Bookmark){0};
+    return CUDA_SUCCESS;
+}
+
 CUresult api_cuGraphLaunch(CUgraphExec handle, CUstream stream_handle)
 {
     Executable *executable;
@@ -227,9 +287,10 @@ CUresult api_cuGraphLaunch(CUgraphExec handle, CUstream stream_handle)
     REQUIRE(executable->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH ||
             !has_unfreed_memory(executable->graph));
     TRY(stream_begin(stream));
-    TRY(marker_await(&executable->latest_launch, stream));
-    CUresult result = run_graph(executable->graph, stream);
-    TRY(stream_end(stream, marker_set(&executable->latest_launch, stream)));
+    TRY(follow_latest_launch(executable, stream));
+    const Replay *replay = usable_replay(executable, stream->context);
+    CUresult result = replay ? replay_run(replay, stream, run_node) : run_graph(executable->graph, stream);
+    TRY(mark_end_of_launch(executable, stream, replay));
     return result;
 }
 
@@ -311,6 +372,7 @@ static CUresult replace_graph(Executable *executable, Graph **place, const Graph
     inherit_identities(*place, changed);
     retire_graph(executable, *place);
     *place = changed;
+    executable->has_changed = true;
     return CUDA_SUCCESS;
 }
 
@@ -358,6 +420,7 @@ CUresult api_cuGraphExecNodeSetParams(CUgraphExec handle, CUgraphNode original, 
     LOCKED(&executable->lock);
     Node *node = find_node(executable->graph, original);
     REQUIRE(node && node->kept.work.kind == work.kind);
+    executable->has_changed = true;
     if (work.kind != WORK_CHILD)
         return node_set_work(node, &work, context);
     CUgraphExecUpdateResultInfo verdict;
@@ -373,8 +436,10 @@ static CUresult exchange_enabled(CUgraphExec handle, CUgraphNode original, const
     Node *node = find_node(executable->graph, original);
     REQUIRE(node && was && work_node_type(&node->kept.work) <= CU_GRAPH_NODE_TYPE_MEMSET);
     *was = !node->disabled;
-    if (wanted)
+    if (wanted) {
         node->disabled = !*wanted;
+        executable->has_changed = true;
+    }
     return CUDA_SUCCESS;
 }
 

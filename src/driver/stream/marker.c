@@ -19,6 +19,33 @@ CUresult marker_set(Marker *marker, const Stream *stream)
     return dispatch_backend->event_record(marker->point, stream->queue);
 }
 
+Bookmark bookmark_at_end(const Stream *stream)
+{
+    return (Bookmark){stream->context->handle, stream->id, stream->submitted};
+}
+
+/* A stream stays in its context's list for as long as it may have work pending. */
+static CUresult set_in_context(Marker *marker, const Bookmark *bookmark, Context *context)
+{
+    LOCKED(&context->lock);
+    for (Link *link = context->streams; link; link = link->next) {
+        const Stream *stream = CONTAINER_OF(link, Stream, link);
+        if (stream->id == bookmark->stream_id && stream->finished < bookmark->submission)
+            return marker_set(marker, stream);
+    }
+    marker_free(marker);
+    return CUDA_SUCCESS;
+}
+
+CUresult marker_set_after(Marker *marker, Bookmark *bookmark)
+{
+    Context *context = handle_find(HANDLE_CONTEXT, bookmark->context);
+    if (context)
+        TRY(set_in_context(marker, bookmark, context));
+    *bookmark = (Bookmark){0};
+    return CUDA_SUCCESS;
+}
+
 CUresult marker_copy(Marker *copy, const Marker *marker)
 {
     BackendQueue *queue;

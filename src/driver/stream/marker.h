@@ -12,6 +12,16 @@ typedef struct Marker {
 
 /* Moves it to the end of the stream's queue. */
 CUresult marker_set(Marker *marker, const Stream *stream);
+/* A place in a stream that costs nothing to note. Zeroed is none. */
+typedef struct Bookmark {
+    CUcontext context;
+    uint64_t stream_id;
+    uint64_t submission;
+} Bookmark;
+
+Bookmark bookmark_at_end(const Stream *stream);
+/* Moves the marker to the bookmark or somewhere after it, and clears the bookmark. Without one it does nothing. */
+CUresult marker_set_after(Marker *marker, Bookmark *bookmark);
 /* Makes a new marker that is passed when this one is. */
 CUresult marker_copy(Marker *copy, const Marker *marker);
 /* A device that has faulted has passed everything. */
