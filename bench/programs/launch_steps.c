@@ -31,7 +31,7 @@ static CUresult do_nothing(void *native_stream, const void *arguments)
 
 static void enqueue(void)
 {
-    MUST(cuprite_enqueue(stream, do_nothing, NULL, 0));
+    MUST(cuprite_enqueue(stream, do_nothing, &function, sizeof(CUfunction)));
 }
 
 static void launch_graph(void)

@@ -60,9 +60,10 @@ static CUresult use_kernels(Belongings *own, CUstream stream)
     STEP(capture_fork(own, stream, (CUfunction)kernel, 2));
     STEP(cuGraphExecUpdate_v2(own->executable, own->graph, &(CUgraphExecUpdateResultInfo){0}));
     STEP(cuGraphLaunch(own->executable, stream));
+    STEP(launch((CUfunction)kernel, stream, own->pooled, 3));
     STEP(cuLaunchCooperativeKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, NULL,
                                    (void *[]){&own->pooled, &(unsigned){1}}));
-    return expect_word(own->pooled, 421);
+    return expect_word(own->pooled, 4231);
 }
 
 static void do_nothing(void *data)

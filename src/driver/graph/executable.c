@@ -1,7 +1,7 @@
 /* Executable graphs. One is a sorted clone whose kernels are compiled and whose parameters are packed. A launch puts
  * its nodes into the stream's queue one after another, which is among the orders that the edges allow. A queue copies
- * what it is given, and a replay is renewed only while it is idle, so changing the graph never disturbs a launch that is
- * pending. */
+ * what it is given, and a replay is renewed only while it is idle, so changing the graph never disturbs a launch that
+ * is pending. */
 #include "driver/graph/graph.h"
 #include "driver/graph/memory.h"
 #include "driver/graph/replay.h"
@@ -146,7 +146,8 @@ static void destroy_graph_later(void *graph)
 
 static bool is_idle(Executable *executable)
 {
-    return marker_set_after(&executable->latest_launch, &executable->bookmark) == CUDA_SUCCESS && marker_is_passed(&executable->latest_launch);
+    return marker_set_after(&executable->latest_launch, &executable->bookmark) == CUDA_SUCCESS &&
+           marker_is_passed(&executable->latest_launch);
 }
 
 /* Destroys the object when the launches so far have ended. If that cannot be arranged, it lasts. */
@@ -247,7 +248,8 @@ static const Replay *usable_replay(Executable *executable, const Context *contex
 {
     if (!executable->has_changed && replay_is_current(executable->replay, context))
         return executable->replay;
-    if (!dispatch_backend->graph_create || executable->graph->has_memory_nodes || (executable->replay && !is_idle(executable)))
+    if (!dispatch_backend->graph_create || executable->graph->has_memory_nodes ||
+        (executable->replay && !is_idle(executable)))
         return NULL;
     replay_renew(&executable->replay, executable->graph, context);
     executable->has_changed = false;
@@ -376,6 +378,47 @@ static CUresult replace_graph(Executable *executable, Graph **place, const Graph
     return CUDA_SUCCESS;
 }
 
+static bool is_same_launch(const Work *a, const Work *b)
+{
+    const Launch *first = &a->kernel.launch;
+    const Launch *second = &b->kernel.launch;
+    return a->kind == WORK_KERNEL && a->kernel.function == b->kernel.function &&
+           memcmp(first->grid, second->grid, sizeof first->grid) == 0 &&
+           memcmp(first->block, second->block, sizeof first->block) == 0 &&
+           first->dynamic_shared_bytes == second->dynamic_shared_bytes &&
+           memcmp(first->buffer, second->buffer, first->buffer_bytes) == 0;
+}
+
+/* Most updates change a few nodes of a graph that lends nothing to its launches, and need no clone. */
+static bool can_update_in_place(const Graph *graph, Graph *source)
+{
+    if (lends_to_launches(graph) || lends_to_launches(source) || graph_sort(source) != CUDA_SUCCESS ||
+        source->order.count != graph->order.count)
+        return false;
+    for (size_t rank = 0; rank < source->order.count; rank++) {
+        const Node *old = node_at_rank(graph, rank);
+        const Node *node = node_at_rank(source, rank);
+        if (node->kept.work.kind == WORK_CHILD || compare_nodes(old, node).result || kept_work_check(&node->kept))
+            return false;
+        if (!is_same_launch(&old->kept.work, &node->kept.work) && prepare_work(&node->kept.work, NULL))
+            return false;
+    }
+    return true;
+}
+
+static CUresult update_in_place(Executable *executable, const Graph *source)
+{
+    for (size_t rank = 0; rank < source->order.count; rank++) {
+        KeptWork *kept = &((Node *)executable->graph->order.items[rank])->kept;
+        const KeptWork *wanted = &node_at_rank(source, rank)->kept;
+        if (is_same_launch(&kept->work, &wanted->work))
+            continue;
+        executable->has_changed = true;
+        TRY(kept_work_set(kept, &wanted->work, wanted->context));
+    }
+    return CUDA_SUCCESS;
+}
+
 CUresult api_cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph source_handle, CUgraphExecUpdateResultInfo *verdict)
 {
     Executable *executable;
@@ -384,7 +427,12 @@ CUresult api_cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph source_handle, CUg
     TRY(executable_from_handle(handle, &executable));
     TRY(graph_from_handle(source_handle, &source));
     LOCKED(&executable->lock);
-    return replace_graph(executable, &executable->graph, source, verdict);
+    if (!can_update_in_place(executable->graph, source))
+        return replace_graph(executable, &executable->graph, source, verdict);
+    CUresult result = update_in_place(executable, source);
+    *verdict =
+        (CUgraphExecUpdateResultInfo){.result = result ? CU_GRAPH_EXEC_UPDATE_ERROR : CU_GRAPH_EXEC_UPDATE_SUCCESS};
+    return result;
 }
 
 CUresult api_cuGraphExecUpdate(CUgraphExec handle, CUgraph source, CUgraphNode *culprit,

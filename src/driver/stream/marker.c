@@ -30,7 +30,8 @@ static CUresult set_in_context(Marker *marker, const Bookmark *bookmark, Context
     LOCKED(&context->lock);
     for (Link *link = context->streams; link; link = link->next) {
         const Stream *stream = CONTAINER_OF(link, Stream, link);
-        if (stream->id == bookmark->stream_id && stream->finished < bookmark->submission)
+        if (stream->id == bookmark->stream_id && stream->finished < bookmark->submission &&
+            dispatch_backend->queue_query(stream->queue) != CUDA_SUCCESS)
             return marker_set(marker, stream);
     }
     marker_free(marker);
