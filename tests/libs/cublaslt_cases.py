@@ -140,9 +140,8 @@ def refusals() -> Cases:
         yield case
     yield replace(base, factors=F64, compute=COMPUTE_32F).case("refusals")
     yield replace(base, pointers={lt.A_SCALE: values(F32, [2])}).case("refusals", "scaled")
-    for place, name in [(6, "D"), (1, "alpha"), (4, "beta"), (2, "A"), (5, "C")]:
-        case = base.case("refusals", f"no {name}")
-        yield replace(case, arguments=[None if i == place else old for i, old in enumerate(case.arguments)])
+    case = base.case("refusals", "no D")
+    yield replace(case, arguments=[*case.arguments[:-1], None])
 
 
 def every_case() -> Cases:

@@ -147,7 +147,7 @@ static void find_short_cuts(Product *product)
     product->is_bare = product->writes_columns && c->type == product->a.type && product->depth &&
                        is_in_chunks(c, product->rows, product->columns, 4) && !product->alpha.pointer &&
                        scalar_is(&product->beta, 0) && !epilogue->bias.data && !epilogue->activation &&
-                       !epilogue->input_scales[0] && !epilogue->input_scales[1];
+                       !epilogue->scales[0] && !epilogue->scales[1];
 }
 
 cublasStatus_t launch_product(cublasHandle_t handle, Product *product, int64_t batches)

@@ -200,7 +200,7 @@ static bool can_express(const Matmul *matmul, const Problem *problem)
             return false;
     }
     return description->pointer_mode == CUBLASLT_POINTER_MODE_HOST && description->factor_type != CUDA_R_16F &&
-           !type_is_complex(matmul->d.type) && type_bytes(matmul->d.type) > 1 && !description->largest &&
+           !type_is_complex(matmul->d.type) && type_bytes(matmul->d.type) > 1 && !description->scales[SCALE_C] &&
            description->epilogue <= CUBLASLT_EPILOGUE_GELU_BIAS && !description->bias_stride;
 }
 

@@ -30,6 +30,15 @@ bool matmul_has_types(const Matmul *matmul)
     return gemm_find_types(compute, a, d, &wanted) && factors == wanted;
 }
 
+/* Such types are an error, and other wrong ones merely not supported. */
+static bool are_consistent(const Matmul *matmul)
+{
+    const Description *description = &matmul->description;
+    cudaDataType precision = type_real_part(description->factor_type), wanted;
+    bool is_double = gemm_find_types(description->compute, CUDA_R_64F, CUDA_R_64F, &wanted);
+    return (matmul->a.type == matmul->b.type || type_is_fp8(matmul->a.type)) && is_double == (precision == CUDA_R_64F);
+}
+
 static cublasStatus_t check_shapes(const Matmul *matmul)
 {
     const cublasOperation_t *operations = matmul->description.operations;
@@ -86,8 +95,8 @@ static cublasStatus_t check_scales(const Matmul *matmul)
     for (size_t i = 0; i < SCALES; i++)
         BLAS_SUPPORT(description->scale_modes[i] == 0);
     BLAS_SUPPORT(!scales[SCALE_AUXILIARY] && !scales[SCALE_OUT] && !description->auxiliary_largest);
-    BLAS_SUPPORT(type_is_fp8(matmul->a.type) ||
-                 !(scales[SCALE_A] || scales[SCALE_B] || scales[SCALE_C] || scales[SCALE_D] || description->largest));
+    BLAS_REQUIRE(type_is_fp8(matmul->a.type) || !(scales[SCALE_A] || scales[SCALE_B] || scales[SCALE_C]));
+    BLAS_REQUIRE(type_is_fp8(matmul->d.type) || !(scales[SCALE_D] || description->largest));
     return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -102,6 +111,7 @@ cublasStatus_t matmul_describe(Matmul *matmul, cublasLtMatmulDesc_t description,
     BLAS_REQUIRE(matmul->description.pointer_mode <= CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST);
     BLAS_REQUIRE(matmul->description.multiprocessor_target >= 0);
     BLAS_TRY(check_shapes(matmul));
+    BLAS_REQUIRE(are_consistent(matmul));
     BLAS_SUPPORT(matmul->description.pointer_mode <= CUBLASLT_POINTER_MODE_DEVICE && matmul_has_types(matmul));
     BLAS_TRY(check_epilogue(matmul));
     return check_scales(matmul);
@@ -110,7 +120,7 @@ cublasStatus_t matmul_describe(Matmul *matmul, cublasLtMatmulDesc_t description,
 static Epilogue view_epilogue(const Description *description)
 {
     unsigned kind = description->epilogue;
-    Epilogue epilogue = {.input_scales = {description->scales[SCALE_A], description->scales[SCALE_B]},
+    Epilogue epilogue = {.scales = {description->scales[SCALE_A], description->scales[SCALE_B], description->scales[SCALE_C]},
                          .activation = kind & CUBLASLT_EPILOGUE_RELU   ? ACTIVATION_RELU
                                        : kind & CUBLASLT_EPILOGUE_GELU ? ACTIVATION_GELU
                                                                        : ACTIVATION_NONE};
@@ -184,12 +194,12 @@ static cublasStatus_t run(cublasHandle_t handle, const Matmul *matmul, Product p
         staged.a = widening(&staged, product.a, product.rows, &bytes);
         staged.b = widening(&staged, product.b, product.columns, &bytes);
     }
-    if (type_is_fp8(product.c.type) || product.c.type == CUDA_R_8I || description->largest) {
+    if (type_is_fp8(product.c.type) || product.c.type == CUDA_R_8I) {
         staged.d = (Conversion){.to = product.c,
                                 .rows = product.rows,
                                 .columns = product.columns,
                                 .batches = staged.batches,
-                                .scale = type_is_fp8(product.c.type) ? description->scales[SCALE_D] : NULL,
+                                .scale = description->scales[SCALE_D],
                                 .largest = description->largest};
         staged.d.from = reserve(&staged.d, CUDA_R_32F, &bytes);
     }

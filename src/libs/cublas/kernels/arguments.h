@@ -49,7 +49,7 @@ typedef enum Activation {
 
 /* What cuBLASLt adds to a product. A part without data is left out. */
 typedef struct Epilogue {
-    const float *input_scales[2]; /* further factors of alpha */
+    const float *scales[3]; /* of A, B and the addend */
     Matrix bias;
     Matrix unactivated; /* gets the result as it is before the activation */
     Activation activation;

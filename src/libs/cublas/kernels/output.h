@@ -41,7 +41,9 @@ template <typename T> struct Output {
           alpha(has_sums ? value_of<T>(job.alpha) : number<T>(0)), beta(value_of<T>(job.beta))
     {
         if constexpr (__is_same(T, float)) {
-            UNROLLED for (const float *scale : job.epilogue.input_scales) alpha *= scale ? *global<float>(scale) : 1;
+            auto scale = [&](int i) INLINED { return job.epilogue.scales[i] ? *global<float>(job.epilogue.scales[i]) : 1; };
+            alpha *= scale(0) * scale(1);
+            beta *= scale(2);
         }
     }
 
@@ -114,8 +116,8 @@ template <typename T> struct Output {
                                             : write_fours<Brain, STEP, SUMS_STEP>(row, column, sums, count)))
                 return;
         }
-        for (int i = 0; i < count; i++)
-            for (int e = 0; e < 4 && row + e < job.rows; e++)
-                write(row + e, column + i * STEP, sums[i * SUMS_STEP + e]);
+        for (int i = 0; i < 4 * count; i++)
+            if (row + (i & 3) < job.rows)
+                write(row + (i & 3), column + (i >> 2) * STEP, sums[(i >> 2) * SUMS_STEP + (i & 3)]);
     }
 };

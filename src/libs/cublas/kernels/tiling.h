@@ -39,8 +39,10 @@ template <typename T, int ROWS, int COLUMNS, int THREAD_COUNT = BLOCK_THREADS> s
             stage(first, columns);
             __syncthreads();
             int count = (least(WIDTH, width - first) - j + COLUMN_STEP - 1) / COLUMN_STEP;
-            output.template write<COLUMN_STEP, COLUMN_STEP *(ROWS + 4)>(row + i, column + first + j, &columns[j][i],
-                                                                        count);
+            /* The clamp changes nothing, but keeps the compiler from holding an address for each operand and type in
+             * registers from pass to pass, beside the sums. */
+            int64_t top = row + least<unsigned>(i, ROWS + first), left = column + least(first + j, width);
+            output.template write<COLUMN_STEP, COLUMN_STEP *(ROWS + 4)>(top, left, &columns[j][i], count);
             __syncthreads();
         }
     }
