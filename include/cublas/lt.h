@@ -1,4 +1,5 @@
-/* The types of cuBLASLt's ABI. tests/abi compares them, and the functions in src/libs/cublaslt, with NVIDIA's header. */
+/* The types of cuBLASLt's ABI. tests/abi compares them, and the functions in src/libs/cublaslt, with NVIDIA's header.
+ */
 #pragma once
 
 #include <stddef.h>

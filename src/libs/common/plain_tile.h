@@ -14,7 +14,8 @@ template <typename T, int ROWS, int COLUMNS, int DEPTH> struct PlainMemory {
 template <typename T, int ROWS, int COLUMNS, int DEPTH> DEVICE PlainMemory<T, ROWS, COLUMNS, DEPTH> &plain_memory()
 {
     typedef PlainMemory<T, ROWS, COLUMNS, DEPTH> Memory;
-    return *(Memory *)tile_memory<sizeof(Memory)>();
+    constexpr unsigned STAGING_BYTES = COLUMNS / 2 * (ROWS + 4) * sizeof(T);
+    return *(Memory *)tile_memory<(sizeof(Memory) > STAGING_BYTES ? sizeof(Memory) : STAGING_BYTES)>();
 }
 
 /* A panel widened to f32. */
@@ -38,12 +39,12 @@ template <typename Source> struct WidenedPanel : Source {
 template <typename T, int ROWS, int COLUMNS, int DEPTH, typename Tile, typename A, typename B>
 DEVICE void multiply_tile(const Tile &tile, PlainMemory<T, ROWS, COLUMNS, DEPTH> &memory, A &a, B &b)
 {
-    constexpr int DOWN = ROWS / 64, ACROSS = COLUMNS / 64, STAGED = 32;
+    constexpr int DOWN = ROWS / 64, ACROSS = COLUMNS / 64, STAGED = COLUMNS / 2;
     typedef Pack<T, 4> Four;
     struct Slice {
         Four left[DOWN], right[ACROSS];
     };
-    static_assert(sizeof memory >= STAGED * (ROWS + 4) * sizeof(T));
+    static_assert(ACROSS <= 2);
     unsigned row = (THREAD % 8 + THREAD / 32 % 2 * 8) * 4, column = (THREAD / 8 % 4 + THREAD / 64 * 4) * 4;
 
     Four sums[4 * ACROSS][DOWN] = {};
@@ -63,15 +64,14 @@ DEVICE void multiply_tile(const Tile &tile, PlainMemory<T, ROWS, COLUMNS, DEPTH>
             }
         }
     });
+    /* The second square takes the place of the first, whose registers are then free for writing C. */
     tile.template finish<STAGED>(&memory, [&](int first, auto *staged) INLINED {
-        UNROLLED for (int j = 0; j < ACROSS; j++)
-        {
-            unsigned place = 64 * j + column - first;
-            if (place >= STAGED)
-                continue;
+        unsigned place = ACROSS == 1 ? column - first : column;
+        if (place < STAGED) {
             UNROLLED for (int i = 0; i < 4 * DOWN; i++) * (Four *)&staged[place + i % 4][64 * (i / 4) + row] =
-                sums[4 * j + i % 4][i / 4];
+                sums[i % 4][i / 4];
         }
+        UNROLLED for (int i = 0; i < 4 * DOWN; i++) sums[i % 4][i / 4] = sums[4 * (ACROSS - 1) + i % 4][i / 4];
     });
 }
 

@@ -65,7 +65,8 @@ cublasStatus_t handle_create(cublasHandle_t *created, const Counterpart *counter
     cublasHandle_t handle = calloc(1, sizeof *handle);
     if (!handle)
         return CUBLAS_STATUS_ALLOC_FAILED;
-    if (gpu_open(&handle->gpu) != CUDA_SUCCESS || (counterpart && gpu_choose_path(&handle->gpu, counterpart, &handle->forwards) != CUDA_SUCCESS)) {
+    if (gpu_open(&handle->gpu) != CUDA_SUCCESS ||
+        (counterpart && gpu_choose_path(&handle->gpu, counterpart, &handle->forwards) != CUDA_SUCCESS)) {
         cublasDestroy_v2(handle);
         return CUBLAS_STATUS_NOT_INITIALIZED;
     }

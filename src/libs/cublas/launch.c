@@ -143,7 +143,8 @@ static void find_short_cuts(Product *product)
     const Matrix *c = &product->c, *addend = &product->addend;
     const Epilogue *epilogue = &product->epilogue;
     product->writes_columns = !c->structured && c->row_stride == 1 && addend->row_stride == 1 &&
-                              addend->type == c->type && !epilogue->bias.column_stride && !epilogue->unactivated.data;
+                              addend->type == c->type && (!epilogue->bias.data || epilogue->bias.type == c->type) &&
+                              !epilogue->unactivated.data;
     product->is_bare = product->writes_columns && c->type == product->a.type && product->depth &&
                        is_in_chunks(c, product->rows, product->columns, 4) && !product->alpha.pointer &&
                        scalar_is(&product->beta, 0) && !epilogue->bias.data && !epilogue->activation &&

@@ -12,8 +12,8 @@ static void give_algorithm(cublasLtMatmulAlgo_t *algorithm)
 static bool has_types(cublasComputeType_t compute, cudaDataType factors, cudaDataType a, cudaDataType b, cudaDataType c,
                       cudaDataType d)
 {
-    return matmul_has_types(&(Matmul){
-        {.compute = compute, .factor_type = factors}, {.type = a}, {.type = b}, {.type = c}, {.type = d}});
+    return matmul_has_types(
+        &(Matmul){{.compute = compute, .factor_type = factors}, {.type = a}, {.type = b}, {.type = c}, {.type = d}});
 }
 
 /* Leaves the result's algorithm as it is. */
@@ -48,7 +48,8 @@ LIBRARY_EXPORT cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t ha
 
 LIBRARY_EXPORT cublasStatus_t cublasLtMatmulAlgoGetIds(cublasLtHandle_t handle, cublasComputeType_t compute,
                                                        cudaDataType factors, cudaDataType a, cudaDataType b,
-                                                       cudaDataType c, cudaDataType d, int wanted, int ids[], int *count)
+                                                       cudaDataType c, cudaDataType d, int wanted, int ids[],
+                                                       int *count)
 {
     BLAS_TRY(handle_check((cublasHandle_t)handle));
     BLAS_REQUIRE(wanted > 0 && ids && count);

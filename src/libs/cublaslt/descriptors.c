@@ -122,16 +122,16 @@ static cublasStatus_t get(const void *descriptor, Attribute attribute, void *val
 }
 
 #define FIND(table, name) ((name) < COUNT_OF(table) ? (table)[name] : (Attribute){0})
-#define ATTRIBUTES(stem, Changed, Read, Name, table)                                                                  \
-    LIBRARY_EXPORT cublasStatus_t cublasLt##stem##SetAttribute(Changed descriptor, Name name, const void *value,      \
-                                                               size_t size)                                           \
-    {                                                                                                                 \
-        return set(descriptor, FIND(table, name), value, size);                                                       \
-    }                                                                                                                 \
-    LIBRARY_EXPORT cublasStatus_t cublasLt##stem##GetAttribute(Read descriptor, Name name, void *value, size_t size,  \
-                                                               size_t *written)                                       \
-    {                                                                                                                 \
-        return get(descriptor, FIND(table, name), value, size, written);                                              \
+#define ATTRIBUTES(stem, Changed, Read, Name, table)                                                                 \
+    LIBRARY_EXPORT cublasStatus_t cublasLt##stem##SetAttribute(Changed descriptor, Name name, const void *value,     \
+                                                               size_t size)                                          \
+    {                                                                                                                \
+        return set(descriptor, FIND(table, name), value, size);                                                      \
+    }                                                                                                                \
+    LIBRARY_EXPORT cublasStatus_t cublasLt##stem##GetAttribute(Read descriptor, Name name, void *value, size_t size, \
+                                                               size_t *written)                                      \
+    {                                                                                                                \
+        return get(descriptor, FIND(table, name), value, size, written);                                             \
     }
 
 static cublasStatus_t fill(void *descriptor, size_t room, const void *initial, size_t size)
@@ -144,23 +144,23 @@ static cublasStatus_t fill(void *descriptor, size_t room, const void *initial, s
 }
 
 /* A descriptor starts as `initial`, which may use the further parameters. */
-#define DESCRIPTOR(stem, Name, table, initial, ...)                                                                 \
-    ATTRIBUTES(stem, cublasLt##stem##_t, cublasLt##stem##_t, Name, table)                                           \
-    LIBRARY_EXPORT cublasStatus_t cublasLt##stem##Init_internal(cublasLt##stem##_t descriptor, size_t room,         \
-                                                                ##__VA_ARGS__)                                      \
-    {                                                                                                               \
-        return fill(descriptor, room, &(initial), sizeof(initial));                                                 \
-    }                                                                                                               \
-    LIBRARY_EXPORT cublasStatus_t cublasLt##stem##Create(cublasLt##stem##_t *created, ##__VA_ARGS__)                \
-    {                                                                                                               \
-        BLAS_REQUIRE(created);                                                                                      \
-        *created = calloc(1, sizeof **created);                                                                     \
+#define DESCRIPTOR(stem, Name, table, initial, ...)                                                                   \
+    ATTRIBUTES(stem, cublasLt##stem##_t, cublasLt##stem##_t, Name, table)                                             \
+    LIBRARY_EXPORT cublasStatus_t cublasLt##stem##Init_internal(cublasLt##stem##_t descriptor, size_t room,           \
+                                                                ##__VA_ARGS__)                                        \
+    {                                                                                                                 \
+        return fill(descriptor, room, &(initial), sizeof(initial));                                                   \
+    }                                                                                                                 \
+    LIBRARY_EXPORT cublasStatus_t cublasLt##stem##Create(cublasLt##stem##_t *created, ##__VA_ARGS__)                  \
+    {                                                                                                                 \
+        BLAS_REQUIRE(created);                                                                                        \
+        *created = calloc(1, sizeof **created);                                                                       \
         return *created ? fill(*created, sizeof **created, &(initial), sizeof(initial)) : CUBLAS_STATUS_ALLOC_FAILED; \
-    }                                                                                                               \
-    LIBRARY_EXPORT cublasStatus_t cublasLt##stem##Destroy(cublasLt##stem##_t descriptor)                            \
-    {                                                                                                               \
-        free(descriptor);                                                                                           \
-        return CUBLAS_STATUS_SUCCESS;                                                                               \
+    }                                                                                                                 \
+    LIBRARY_EXPORT cublasStatus_t cublasLt##stem##Destroy(cublasLt##stem##_t descriptor)                              \
+    {                                                                                                                 \
+        free(descriptor);                                                                                             \
+        return CUBLAS_STATUS_SUCCESS;                                                                                 \
     }
 
 DESCRIPTOR(MatrixLayout, cublasLtMatrixLayoutAttribute_t, layout_attributes,
@@ -186,10 +186,12 @@ ATTRIBUTES(MatmulAlgoConfig, cublasLtMatmulAlgo_t *, const cublasLtMatmulAlgo_t 
 cublasStatus_t layout_check(const Layout *layout)
 {
     BLAS_REQUIRE(layout && (layout->rows | layout->columns | layout->batches) >= 0);
-    BLAS_REQUIRE(layout->order <= CUBLASLT_ORDER_COL32_2R_4R4 && layout->batch_mode <= CUBLASLT_BATCH_MODE_POINTER_ARRAY);
+    BLAS_REQUIRE(layout->order <= CUBLASLT_ORDER_COL32_2R_4R4 &&
+                 layout->batch_mode <= CUBLASLT_BATCH_MODE_POINTER_ARRAY);
     BLAS_SUPPORT(layout->order <= CUBLASLT_ORDER_ROW && !layout->plane_offset);
     /* With 0, every column is the same. */
-    BLAS_REQUIRE(!layout->leading || layout->leading >= (layout->order == CUBLASLT_ORDER_ROW ? layout->columns : layout->rows));
+    BLAS_REQUIRE(!layout->leading ||
+                 layout->leading >= (layout->order == CUBLASLT_ORDER_ROW ? layout->columns : layout->rows));
     return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -198,7 +200,8 @@ Matrix layout_view(const Layout *layout, const void *data, cublasOperation_t ope
     bool is_indirect = layout->batch_mode == CUBLASLT_BATCH_MODE_POINTER_ARRAY;
     Operand operand = {data, layout->leading, is_indirect || layout->batches == 1 ? 0 : layout->batch_stride,
                        layout->type, is_indirect};
-    return view_apply(view_matrix(&operand, layout->order == CUBLASLT_ORDER_ROW ? CUBLAS_OP_T : CUBLAS_OP_N), operation);
+    return view_apply(view_matrix(&operand, layout->order == CUBLASLT_ORDER_ROW ? CUBLAS_OP_T : CUBLAS_OP_N),
+                      operation);
 }
 
 bool layout_has_shape(const Layout *layout, cublasOperation_t operation, int64_t rows, int64_t columns)

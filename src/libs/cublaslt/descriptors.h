@@ -1,10 +1,11 @@
-/* What is behind cuBLASLt's opaque types. A caller may provide the storage, so each fits the smallest of any release. */
+/* What is behind cuBLASLt's opaque types. A caller may provide the storage, so each fits the smallest of any release.
+ */
 #pragma once
 
 #include "cublas/lt.h"
 #include "libs/cublas/views.h"
 
-#define TYPE_NOT_SET ((cudaDataType)-1)
+#define TYPE_NOT_SET ((cudaDataType) - 1)
 
 typedef struct Layout {
     cudaDataType type;

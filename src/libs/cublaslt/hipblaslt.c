@@ -76,11 +76,13 @@ static CUresult check(hipblasStatus_t status)
                        "hipBLASLt failed with status %d; set CUPRITE_BLAS=own to do without it", status);
 }
 
-#define SET(stem, descriptor, name, value) check(hipblaslt.stem##SetAttribute(descriptor, name, &(value), sizeof(value)))
+#define SET(stem, descriptor, name, value) \
+    check(hipblaslt.stem##SetAttribute(descriptor, name, &(value), sizeof(value)))
 
 static CUresult make_layout(const Layout *layout, hipblasLtMatrixLayout_t *made)
 {
-    TRY(check(hipblaslt.MatrixLayoutCreate(made, (hipDataType)layout->type, layout->rows, layout->columns, layout->leading)));
+    TRY(check(
+        hipblaslt.MatrixLayoutCreate(made, (hipDataType)layout->type, layout->rows, layout->columns, layout->leading)));
     if (layout->batches == 1)
         return CUDA_SUCCESS;
     TRY(SET(MatrixLayout, *made, HIPBLASLT_MATRIX_LAYOUT_BATCH_COUNT, layout->batches));
@@ -134,9 +136,9 @@ static CUresult run(void *stream, const void *arguments)
     TRY(make_descriptors(task, &made));
     TRY(lanes_take(&lanes, stream, task->problem.device, &lane));
     hipblasStatus_t status =
-        hipblaslt.Matmul(lane->handle, made.description, &task->alpha, data->a, made.layouts[0], data->b, made.layouts[1],
-                         &task->beta, data->c, made.layouts[2], data->d, made.layouts[3], &task->algorithm,
-                         task->workspace, task->problem.workspace_bytes, stream);
+        hipblaslt.Matmul(lane->handle, made.description, &task->alpha, data->a, made.layouts[0], data->b,
+                         made.layouts[1], &task->beta, data->c, made.layouts[2], data->d, made.layouts[3],
+                         &task->algorithm, task->workspace, task->problem.workspace_bytes, stream);
     lane_release(lane);
     return check(status);
 }
@@ -180,7 +182,11 @@ static CUresult choose(Task *task, bool *is_served)
 static CUresult is_installed(const Gpu *gpu, bool *forwards)
 {
     static const Counterpart counterpart = {"cuBLASLt", "hipBLASLt", "CUPRITE_BLAS", find};
-    static _Atomic enum { UNKNOWN, OWN, FORWARDS } paths[MOST_DEVICES];
+    static _Atomic enum {
+        UNKNOWN,
+        OWN,
+        FORWARDS
+    } paths[MOST_DEVICES];
     if (gpu->device < MOST_DEVICES && paths[gpu->device] == UNKNOWN) {
         TRY(gpu_choose_path(gpu, &counterpart, forwards));
         paths[gpu->device] = *forwards ? FORWARDS : OWN;
@@ -195,8 +201,8 @@ static bool can_express(const Matmul *matmul, const Problem *problem)
     const Description *description = &matmul->description;
     for (size_t i = 0; i < COUNT_OF(problem->layouts); i++) {
         const Layout *layout = &problem->layouts[i];
-        if (layout->order != CUBLASLT_ORDER_COL || layout->batch_mode != CUBLASLT_BATCH_MODE_STRIDED ||
-            !layout->rows || !layout->columns || !layout->leading)
+        if (layout->order != CUBLASLT_ORDER_COL || layout->batch_mode != CUBLASLT_BATCH_MODE_STRIDED || !layout->rows ||
+            !layout->columns || !layout->leading)
             return false;
     }
     return description->pointer_mode == CUBLASLT_POINTER_MODE_HOST && description->factor_type != CUDA_R_16F &&

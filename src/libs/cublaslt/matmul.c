@@ -120,10 +120,11 @@ cublasStatus_t matmul_describe(Matmul *matmul, cublasLtMatmulDesc_t description,
 static Epilogue view_epilogue(const Description *description)
 {
     unsigned kind = description->epilogue;
-    Epilogue epilogue = {.scales = {description->scales[SCALE_A], description->scales[SCALE_B], description->scales[SCALE_C]},
-                         .activation = kind & CUBLASLT_EPILOGUE_RELU   ? ACTIVATION_RELU
-                                       : kind & CUBLASLT_EPILOGUE_GELU ? ACTIVATION_GELU
-                                                                       : ACTIVATION_NONE};
+    Epilogue epilogue = {
+        .scales = {description->scales[SCALE_A], description->scales[SCALE_B], description->scales[SCALE_C]},
+        .activation = kind & CUBLASLT_EPILOGUE_RELU   ? ACTIVATION_RELU
+                      : kind & CUBLASLT_EPILOGUE_GELU ? ACTIVATION_GELU
+                                                      : ACTIVATION_NONE};
     Operand bias = {description->bias, 0, description->bias_stride, description->bias_type, false};
     Operand auxiliary = {description->auxiliary, description->auxiliary_leading, description->auxiliary_stride,
                          description->auxiliary_type, false};

@@ -50,8 +50,8 @@ typedef enum Activation {
 /* What cuBLASLt adds to a product. A part without data is left out. */
 typedef struct Epilogue {
     const float *scales[3]; /* of A, B and the addend */
-    Matrix bias;
-    Matrix unactivated; /* gets the result as it is before the activation */
+    Matrix bias;            /* one column for all */
+    Matrix unactivated;     /* gets the result as it is before the activation */
     Activation activation;
 } Epilogue;
 
@@ -70,7 +70,7 @@ typedef struct Tiles {
 typedef struct Product {
     /* launch_product fills in these three. */
     Tiles tiles;
-    bool writes_columns; /* C and the addend are whole columns of one type, which share a bias */
+    bool writes_columns; /* C, the addend and the bias are whole columns of one type */
     bool is_bare;        /* C is aligned fours of the type of A, and gets only alpha, from the host, times the sums */
 
     int64_t rows, columns, depth;

@@ -20,7 +20,8 @@ template <int FRACTION_BITS, int BIAS, int LARGEST> DEVICE uint8_t encode_fp8(fl
         return 0x7F;
     float size = least<float>(magnitude(value), LARGEST);
     uint32_t bits = __builtin_bit_cast(uint32_t, size);
-    uint32_t code = ((bits + (1 << (DROPPED - 1)) - 1 + (bits >> DROPPED & 1)) >> DROPPED) - ((127 - BIAS) << FRACTION_BITS);
+    uint32_t code =
+        ((bits + (1 << (DROPPED - 1)) - 1 + (bits >> DROPPED & 1)) >> DROPPED) - ((127 - BIAS) << FRACTION_BITS);
     if (size < 1.0F / (1 << (BIAS - 1)))
         code = __builtin_rintf(size * (1 << (BIAS - 1 + FRACTION_BITS)));
     return code | (__builtin_bit_cast(uint32_t, value) >> 24 & 0x80);

@@ -121,7 +121,7 @@ DEVICE void copying_product(const Product &job)
     constexpr int THREAD_COUNT = 32 * WARPS_DOWN * WARPS_ACROSS;
     typedef CopiedPanel<PanelShare<uint16_t, ROWS, DEPTH, A_DEEP, 8, THREAD_COUNT>> A;
     typedef CopiedPanel<PanelShare<uint16_t, COLUMNS, DEPTH, B_DEEP, 8, THREAD_COUNT>> B;
-    Tile<float, ROWS, COLUMNS, THREAD_COUNT> tile(job);
+    Tile<float, ROWS, COLUMNS, THREAD_COUNT, true> tile(job);
     MatrixPanel<A> a = {panel_of<A>(job.a, tile.batch, tile.row, job.rows), launch_memory};
     MatrixPanel<B> b = {panel_of<B>(job.b, tile.batch, tile.column, job.columns), launch_memory + STAGES * a.CHUNKS};
     WarpSums<Element, WARPS_DOWN, WARPS_ACROSS, A, B> sums;

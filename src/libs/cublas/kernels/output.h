@@ -41,15 +41,11 @@ template <typename T> struct Output {
           alpha(has_sums ? value_of<T>(job.alpha) : number<T>(0)), beta(value_of<T>(job.beta))
     {
         if constexpr (__is_same(T, float)) {
-            auto scale = [&](int i) INLINED { return job.epilogue.scales[i] ? *global<float>(job.epilogue.scales[i]) : 1; };
+            auto scale = [&](int i)
+                             INLINED { return job.epilogue.scales[i] ? *global<float>(job.epilogue.scales[i]) : 1; };
             alpha *= scale(0) * scale(1);
             beta *= scale(2);
         }
-    }
-
-    DEVICE T bias(int64_t row, int64_t column) const
-    {
-        return View<T>(job.epilogue.bias, batch).plain(row, column);
     }
 
     DEVICE void write(int64_t row, int64_t column, T sum) const
@@ -60,7 +56,7 @@ template <typename T> struct Output {
         if (!is_zero(beta))
             value = value + scaled(beta, addend(row, column));
         if (job.epilogue.bias.data)
-            value = value + bias(row, column);
+            value = value + View<T>(job.epilogue.bias, batch).plain(row, column);
         if (job.epilogue.unactivated.data)
             View<T>(job.epilogue.unactivated, batch).set_plain(row, column, value);
         c.set(row, column, activate(job.epilogue.activation, value));
@@ -79,7 +75,9 @@ template <typename T> struct Output {
             return false;
         Pack<float, 4> biases = {};
         if (job.epilogue.bias.data) {
-            UNROLLED for (int e = 0; e < 4; e++) biases.items[e] = bias(row + e, 0);
+            const Matrix &bias = job.epilogue.bias;
+            const Element *first = global<Element>(bias.data) + batch * bias.batch_stride + row;
+            UNROLLED for (int e = 0; e < 4; e++) biases.items[e] = first[e];
         }
         auto write_four = [&](int i, bool is_bare) INLINED {
             Pack<float, 4> values = *(const Pack<float, 4> *)(sums + i * SUMS_STEP);
@@ -106,12 +104,14 @@ template <typename T> struct Output {
         return true;
     }
 
-    /* The same, however the operands lie. */
-    template <int STEP, int SUMS_STEP> DEVICE void write(int64_t row, int64_t column, const T *sums, int count) const
+    /* The same, however the operands lie. It is quick for C of f32, and with NARROW also of f16 and bf16. */
+    template <bool NARROW, int STEP, int SUMS_STEP>
+    DEVICE void write(int64_t row, int64_t column, const T *sums, int count) const
     {
         if constexpr (__is_same(T, float)) {
             if (job.writes_columns && row + 4 <= job.rows &&
                 (job.c.type == CUDA_R_32F   ? write_fours<float, STEP, SUMS_STEP>(row, column, sums, count)
+                 : !NARROW                  ? false
                  : job.c.type == CUDA_R_16F ? write_fours<Half, STEP, SUMS_STEP>(row, column, sums, count)
                                             : write_fours<Brain, STEP, SUMS_STEP>(row, column, sums, count)))
                 return;

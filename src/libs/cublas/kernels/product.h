@@ -66,7 +66,7 @@ DEVICE void plain_product(const Product &job)
 {
     typedef PlainPanel<Element, ROWS, DEPTH, A_DEEP, 4, BLOCK_THREADS> A;
     typedef PlainPanel<Element, COLUMNS, DEPTH, B_DEEP, 4, BLOCK_THREADS> B;
-    Tile<float, ROWS, COLUMNS> tile(job);
+    Tile<float, ROWS, COLUMNS, BLOCK_THREADS, sizeof(Element) == 2> tile(job);
     multiply_widened(tile, panel_of<A>(job.a, tile.batch, tile.row, job.rows),
                      panel_of<B>(job.b, tile.batch, tile.column, job.columns));
 }
@@ -80,7 +80,7 @@ DEVICE void matrix_product(const Product &job)
     typedef __type_pack_element<sizeof(Element) == 1, uint16_t, uint8_t> Bits;
     typedef PlainPanel<Bits, ROWS, DEPTH, A_DEEP, WIDTH, THREAD_COUNT> A;
     typedef PlainPanel<Bits, COLUMNS, DEPTH, B_DEEP, WIDTH, THREAD_COUNT> B;
-    Tile<MatrixSum<Element>, ROWS, COLUMNS, THREAD_COUNT> tile(job);
+    Tile<MatrixSum<Element>, ROWS, COLUMNS, THREAD_COUNT, true> tile(job);
     multiply_on_matrix_units<Element, WARPS_DOWN, WARPS_ACROSS>(
         tile, panel_of<A>(job.a, tile.batch, tile.row, job.rows),
         panel_of<B>(job.b, tile.batch, tile.column, job.columns));

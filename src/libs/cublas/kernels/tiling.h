@@ -12,7 +12,8 @@ DEVICE unsigned take_remainder(unsigned &number, const Divisor &divisor)
     return whole - number * divisor.value;
 }
 
-template <typename T, int ROWS, int COLUMNS, int THREAD_COUNT = BLOCK_THREADS> struct Tile {
+/* NARROW says that C is likely to be f16 or bf16. */
+template <typename T, int ROWS, int COLUMNS, int THREAD_COUNT = BLOCK_THREADS, bool NARROW = false> struct Tile {
     static constexpr int COLUMN_STEP = THREAD_COUNT / (ROWS / 4);
 
     const Product &job;
@@ -33,16 +34,16 @@ template <typename T, int ROWS, int COLUMNS, int THREAD_COUNT = BLOCK_THREADS> s
     template <int WIDTH, typename Stage> DEVICE void finish(void *memory, Stage stage) const
     {
         auto *columns = (T(*)[ROWS + 4]) memory;
-        Output<T> output(job, batch, depth);
         int i = THREAD % (ROWS / 4) * 4, j = THREAD / (ROWS / 4), width = least<int64_t>(COLUMNS, job.columns - column);
         for (int first = 0; first < width; first += WIDTH) {
             stage(first, columns);
             __syncthreads();
             int count = (least(WIDTH, width - first) - j + COLUMN_STEP - 1) / COLUMN_STEP;
-            /* The clamp changes nothing, but keeps the compiler from holding an address for each operand and type in
-             * registers from pass to pass, beside the sums. */
+            /* The clamps change nothing, but keep the compiler from holding an address for each operand in registers
+             * from pass to pass, beside the sums. */
             int64_t top = row + least<unsigned>(i, ROWS + first), left = column + least(first + j, width);
-            output.template write<COLUMN_STEP, COLUMN_STEP *(ROWS + 4)>(top, left, &columns[j][i], count);
+            Output<T> output(job, least<unsigned>(batch, (unsigned)INT32_MAX + first), depth);
+            output.template write<NARROW, COLUMN_STEP, COLUMN_STEP *(ROWS + 4)>(top, left, &columns[j][i], count);
             __syncthreads();
         }
     }
