@@ -18,4 +18,8 @@ set_source_files_properties(programs/steps.c PROPERTIES COMPILE_OPTIONS -mno-red
 
 benchmark_program(index_time)
 target_link_libraries(bench_index_time PRIVATE cuprite_ptx cuprite_image)
+
+benchmark_program(module_memory programs/session.c)
+target_link_libraries(bench_module_memory PRIVATE nvcuda cuprite_image)
+
 add_subdirectory(native)
