@@ -131,6 +131,13 @@ SETTING(AtomicsMode, cublasAtomicsMode_t, atomics_mode, value <= CUBLAS_ATOMICS_
 SETTING(MathMode, cublasMath_t, math_mode, is_math_mode(value))
 SETTING(SmCountTarget, int, multiprocessor_target, value >= 0)
 
+/* Undocumented. NVIDIA's cuSOLVER calls it on the handles that it makes, and does not start if it fails. */
+LIBRARY_EXPORT cublasStatus_t cublasSetEnvironmentMode(cublasHandle_t handle, int mode)
+{
+    (void)mode;
+    return handle_check(handle);
+}
+
 typedef struct StatusText {
     const char *name;
     const char *meaning;
