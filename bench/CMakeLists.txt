@@ -11,9 +11,7 @@ add_custom_target(benchmarks)
 benchmark_program(launch_steps programs/steps.c programs/session.c)
 benchmark_program(launch_time programs/session.c)
 target_link_libraries(bench_launch_steps PRIVATE nvcuda ${CMAKE_DL_LIBS})
-target_link_libraries(bench_launch_time PRIVATE nvcuda)
-# The loader is to choose between Cuprite and NVIDIA's driver.
-set_target_properties(bench_launch_time PROPERTIES SKIP_BUILD_RPATH ON)
+target_link_libraries(bench_launch_time PRIVATE nvcuda cuprite_base)
 set_source_files_properties(programs/steps.c PROPERTIES COMPILE_OPTIONS -mno-red-zone) # reading the flags pushes them
 
 benchmark_program(index_time)

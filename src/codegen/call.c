@@ -144,7 +144,9 @@ static Value run_body(Lowering *lowering, const FunctionPlan *function, const Va
 
 static Value run_kernel(Lowering *lowering, const FunctionPlan *kernel)
 {
-    if (lowering->variant.flags & KERNEL_VARIANT_GUARDED)
+    /* One that may fault will need the guard from its second launch on. The CPU back end has no use for it. */
+    bool guards_itself = lowering->resources->traits & KERNEL_MAY_FAULT && lowering->target->kind != TARGET_CPU;
+    if (lowering->variant.flags & KERNEL_VARIANT_GUARDED || guards_itself)
         lower_abandon_if_faulted(lowering, false);
     if (lowering->plan->scheduled)
         scheduler_begin(lowering);

@@ -148,10 +148,16 @@ static inline KernelVariant choose_variant(const Kernel *kernel, const uint32_t 
 }
 
 /* The spill offset follows from the flags. */
-static inline const LoadedVariant *find_variant(const Kernel *kernel, KernelVariant variant)
+static bool serves(const LoadedVariant *loaded, KernelVariant variant)
+{
+    uint32_t implied_flags = loaded->resources.traits & KERNEL_MAY_FAULT ? KERNEL_VARIANT_GUARDED : 0;
+    return !((loaded->variant.flags ^ variant.flags) & ~implied_flags) && loaded->variant.block_bound == variant.block_bound;
+}
+
+static const LoadedVariant *find_variant(const Kernel *kernel, KernelVariant variant)
 {
     const LoadedVariant *loaded = atomic_load_explicit(&kernel->variants, memory_order_acquire);
-    while (loaded && (loaded->variant.flags != variant.flags || loaded->variant.block_bound != variant.block_bound))
+    while (loaded && !serves(loaded, variant))
         loaded = loaded->next;
     return loaded;
 }
