@@ -151,7 +151,8 @@ static inline KernelVariant choose_variant(const Kernel *kernel, const uint32_t 
 static bool serves(const LoadedVariant *loaded, KernelVariant variant)
 {
     uint32_t implied_flags = loaded->resources.traits & KERNEL_MAY_FAULT ? KERNEL_VARIANT_GUARDED : 0;
-    return !((loaded->variant.flags ^ variant.flags) & ~implied_flags) && loaded->variant.block_bound == variant.block_bound;
+    return !((loaded->variant.flags ^ variant.flags) & ~implied_flags) &&
+           loaded->variant.block_bound == variant.block_bound;
 }
 
 static const LoadedVariant *find_variant(const Kernel *kernel, KernelVariant variant)
@@ -210,13 +211,17 @@ static SELDOM_CALLED const LoadedVariant *load_variant(Kernel *kernel, KernelVar
     return loaded;
 }
 
-CUresult kernel_variant(Kernel *kernel, const uint32_t block[3], uint32_t dynamic_shared_bytes, uint32_t flags,
-                        const LoadedVariant **loaded)
+static CUresult obtain_variant(Kernel *kernel, KernelVariant variant, const LoadedVariant **loaded)
 {
-    KernelVariant variant = choose_variant(kernel, block, dynamic_shared_bytes, flags);
     const LoadedVariant *found = find_variant(kernel, variant);
     *loaded = found ? found : load_variant(kernel, variant);
     return (*loaded)->result;
+}
+
+CUresult kernel_variant(Kernel *kernel, const uint32_t block[3], uint32_t dynamic_shared_bytes, uint32_t flags,
+                        const LoadedVariant **loaded)
+{
+    return obtain_variant(kernel, choose_variant(kernel, block, dynamic_shared_bytes, flags), loaded);
 }
 
 void kernel_expect(Kernel *kernel, const uint32_t block[3], uint32_t dynamic_shared_bytes)
@@ -229,13 +234,21 @@ void kernel_expect(Kernel *kernel, const uint32_t block[3], uint32_t dynamic_sha
     progress_count_since(start);
 }
 
-/* A query gives only a number of threads. One row is the likeliest block, so a launch will probably reuse the code. */
+/* The likeliest variant for a number of threads, so that a launch will probably use the same code. */
+static KernelVariant likely_variant(const Kernel *kernel, uint32_t threads, uint32_t dynamic_shared_bytes,
+                                    uint32_t flags)
+{
+    const uint32_t *required = kernel->description.required_threads;
+    bool has_rows =
+        ptx_index_kernel(program_index(kernel->program), kernel->number)->reads_row && threads % WARP_THREADS == 0;
+    const uint32_t block[3] = {has_rows ? WARP_THREADS : threads, has_rows ? threads / WARP_THREADS : 1, 1};
+    return choose_variant(kernel, required[0] ? required : block, dynamic_shared_bytes, flags);
+}
+
 static CUresult variant_for_query(Kernel *kernel, uint32_t threads, uint32_t dynamic_shared_bytes, uint32_t flags,
                                   const LoadedVariant **loaded)
 {
-    const uint32_t *required = kernel->description.required_threads;
-    const uint32_t row[3] = {threads, 1, 1};
-    return kernel_variant(kernel, required[0] ? required : row, dynamic_shared_bytes, flags, loaded);
+    return obtain_variant(kernel, likely_variant(kernel, threads, dynamic_shared_bytes, flags), loaded);
 }
 
 static const LoadedVariant *any_loaded_variant(const Kernel *kernel)
@@ -288,10 +301,9 @@ static void guess_variant(Kernel *kernel)
 {
     if (kernel->variants || atomic_exchange(&kernel->is_guessed, true))
         return;
-    const uint32_t *required = kernel->description.required_threads;
-    const uint32_t row[3] = {LEAST_BLOCK_BOUND, 1, 1};
     uint64_t start = os_nanoseconds();
-    program_guess_code(kernel->program, kernel->number, kernel->runtime->info->target, choose_variant(kernel, required[0] ? required : row, 0, 0));
+    program_guess_code(kernel->program, kernel->number, kernel->runtime->info->target,
+                       likely_variant(kernel, LEAST_BLOCK_BOUND, 0, 0));
     progress_count_since(start);
 }
 

@@ -59,6 +59,7 @@ typedef struct PtxIndexKernel {
     uint32_t required_cluster[3];
     uint32_t min_blocks;
     uint32_t max_registers;
+    uint32_t reads_row; /* 1 if its own body reads %tid.y or %tid.z */
     /* Private. */
     uint32_t name;
     uint32_t first_parameter;

@@ -81,6 +81,7 @@ static void add_kernel(Builder *builder, const Symbol *symbol, uint32_t name)
         .parameter_bytes = function->parameter_bytes,
         .min_blocks = function->min_blocks,
         .max_registers = function->max_registers,
+        .reads_row = symbol->reads_row,
         .name = name,
         .first_parameter = builder->head.arrays[INDEX_PARAMETERS].count,
         .symbol = symbol->number,

@@ -128,6 +128,8 @@ static void parse_special(Parser *parser, PtxOperand *operand, const Token *name
     if (!ptx_find_special(name->text, name->length, &operand->special, &number))
         parser_fail(parser, token_location(name), "'%.*s' is not declared", TOKEN_TEXT(name));
     operand->element = number >= 0 ? (int8_t)number : parse_element(parser, ptx_special_vector(operand->special));
+    if (operand->special == PTX_SPECIAL_TID && operand->element > 0)
+        parser->body.symbol->reads_row = true;
 }
 
 static void parse_named(Parser *parser, PtxOperand *operand)

@@ -43,6 +43,7 @@ struct Symbol {
     Symbol *aliasee;
     bool is_address_taken;
     bool calls_indirectly;
+    bool reads_row;
     PtxLocation begin; /* of the definition or, without one, a declaration */
     const char *header_end;
     const char *end;

@@ -6,7 +6,9 @@ import re
 import shutil
 import signal
 import subprocess
+import threading
 import unittest
+from itertools import islice
 from pathlib import Path
 
 from probing import BUILD, SIMULATED, ProbeTest, store_ptx
@@ -79,6 +81,30 @@ class PrecompileTest(ProbeTest):
         self.assertEqual(self.counts(**newer), (1, 1))
         self.assertEqual(self.run_application(**newer), [])
         self.assertEqual(self.counts("--all", *self.images, **newer), (3, 2))
+
+    def compiles_while_paused(self, pauses_to_pass: int, count: int, **settings: str) -> None:
+        """Holds the application between a look-up and its launch, until that many kernels have been compiled."""
+        command = [BUILD / "tests/driver/driver_probe", *self.images]
+        settings = self.settings(CUPRITE_LOG="info", PROBE_PAUSES="1", **settings)
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, env=settings, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as process:
+            assert process.stdin and process.stderr
+            watchdog = threading.Timer(60, process.kill)
+            watchdog.start()
+            print(end="\n" * pauses_to_pass, file=process.stdin, flush=True)
+            compiled = list(islice((line for line in process.stderr if "compiled store" in line), count))
+            watchdog.cancel()
+            output, later = process.communicate()
+        self.assertEqual(len(compiled), count)
+        self.assertIn("stored 2", output)
+        self.assertEqual(later.count("compiled store"), 2 - count)
+
+    def test_a_look_up_starts_the_compile(self) -> None:
+        self.compiles_while_paused(0, 1)
+
+    def test_the_first_miss_starts_all_that_the_application_used_before(self) -> None:
+        self.run_application()
+        self.compiles_while_paused(1, 2, **self.upgrade())
 
     def test_what_cannot_be_done_is_named(self) -> None:
         cases: list[tuple[list[str | Path], dict[str, str], str]] = [

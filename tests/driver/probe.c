@@ -41,6 +41,9 @@ static void run_image(const char *path)
     unsigned value;
     CALL(cuModuleLoad, &module, path);
     CALL(cuModuleGetFunction, &function, module, "store");
+    /* A test may want time to pass here. */
+    if (getenv("PROBE_PAUSES"))
+        getchar();
     CALL(cuMemAlloc_v2, &word, sizeof value);
     CALL(cuLaunchKernel, function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&word}, NULL);
     CALL(cuMemcpyDtoH_v2, &value, word, sizeof value);
