@@ -1,0 +1,6 @@
+cuprite_library(cufft)
+cuprite_kernels(passes.c kernels/kernels.cu)
+cuprite_library_release(cufft 10 9)
+cuprite_library_release(cufft 11 4)
+cuprite_library_release(cufft 12 1)
+cuprite_other_names(cufft12 lib libcufft.so)
