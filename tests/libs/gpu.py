@@ -102,23 +102,9 @@ def download(address: int, size: int) -> bytes:
     return data.raw
 
 
-class Blas:
-    """A handle with a stream of its own."""
-
-    def __init__(self, soname: str = "libcublas.so.13") -> None:
-        self.library = ctypes.CDLL(soname)
-        self.handle = ctypes.c_void_p()
-        if status := call(self.library, "cublasCreate_v2", ctypes.byref(self.handle)):
-            raise RuntimeError(f"cublasCreate gave {status}")
+class Stream:
+    def __init__(self) -> None:
         self.stream = created("cuStreamCreate", 1)
-        self.must("SetStream_v2", self.stream)
-
-    def __call__(self, name: str, *arguments: Any) -> int:
-        return call(self.library, f"cublas{name}", self.handle, *arguments)
-
-    def must(self, name: str, *arguments: Any) -> None:
-        if status := self(name, *arguments):
-            raise RuntimeError(f"cublas{name} gave {status}")
 
     @contextmanager
     def captured(self) -> Iterator[Callable[[], None]]:
@@ -129,3 +115,22 @@ class Blas:
         graph = ctypes.c_void_p()
         driver("cuStreamEndCapture", self.stream, ctypes.byref(graph))
         executables.append(created("cuGraphInstantiateWithFlags", graph, 0))
+
+
+class Blas(Stream):
+    """A handle with a stream of its own."""
+
+    def __init__(self, soname: str = "libcublas.so.13") -> None:
+        self.library = ctypes.CDLL(soname)
+        self.handle = ctypes.c_void_p()
+        if status := call(self.library, "cublasCreate_v2", ctypes.byref(self.handle)):
+            raise RuntimeError(f"cublasCreate gave {status}")
+        super().__init__()
+        self.must("SetStream_v2", self.stream)
+
+    def __call__(self, name: str, *arguments: Any) -> int:
+        return call(self.library, f"cublas{name}", self.handle, *arguments)
+
+    def must(self, name: str, *arguments: Any) -> None:
+        if status := self(name, *arguments):
+            raise RuntimeError(f"cublas{name} gave {status}")

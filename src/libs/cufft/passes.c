@@ -50,7 +50,8 @@ static Lines take_lines(Schedule *schedule, const Pass *pass)
 
 static CUresult launch(const Schedule *schedule, Pass pass)
 {
-    static Kernel kernels[] = {{&fft, "cufft_pass_f32", FFT_THREADS, NULL}, {&fft, "cufft_pass_f64", FFT_THREADS, NULL}};
+    static Kernel kernels[] = {{&fft, "cufft_pass_f32", FFT_THREADS, NULL},
+                               {&fft, "cufft_pass_f64", FFT_THREADS, NULL}};
     if (schedule->is_measuring)
         return CUDA_SUCCESS;
     uint32_t group = MIN(BLOCK_BYTES / element_bytes(schedule) / pass.radix, LARGEST_GROUP);
@@ -59,8 +60,8 @@ static CUresult launch(const Schedule *schedule, Pass pass)
     pass.transforms = volume(pass.outer_sizes[0], pass.outer_sizes[1], pass.outer_sizes[2]) * (pass.size / pass.radix);
     pass.reads_along = pass.radix == pass.size && (is_one_line || pass.from.stride < pass.from.outer_strides[0]);
     pass.writes_along = pass.done == 1 && (is_one_line || pass.to.stride < pass.to.outer_strides[0]);
-    return kernel_launch(&kernels[working_type(schedule) == CUDA_R_64F], divide_up(pass.transforms, 1 << pass.group_bits),
-                         schedule->transform->stream, &pass);
+    return kernel_launch(&kernels[working_type(schedule) == CUDA_R_64F],
+                         divide_up(pass.transforms, 1 << pass.group_bits), schedule->transform->stream, &pass);
 }
 
 static uint32_t choose_radix(const Schedule *schedule, const Pass *pass)

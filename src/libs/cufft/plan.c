@@ -141,7 +141,9 @@ static cufftResult execute(Plan *plan, void *input, void *output, int direction)
                 CUFFT_INVALID_VALUE);
     FFT_REQUIRE(transform.sign == CUFFT_FORWARD || transform.sign == CUFFT_INVERSE, CUFFT_INVALID_VALUE);
     CUresult result = run(plan, &transform);
-    return result == CUDA_SUCCESS ? CUFFT_SUCCESS : result == CUDA_ERROR_OUT_OF_MEMORY ? CUFFT_ALLOC_FAILED : CUFFT_EXEC_FAILED;
+    return result == CUDA_SUCCESS               ? CUFFT_SUCCESS
+           : result == CUDA_ERROR_OUT_OF_MEMORY ? CUFFT_ALLOC_FAILED
+                                                : CUFFT_EXEC_FAILED;
 }
 
 LIBRARY_EXPORT cufftResult cufftXtExec(cufftHandle handle, void *input, void *output, int direction)
@@ -162,10 +164,10 @@ static cufftResult execute_as(cufftType type, cufftHandle handle, void *input, v
     return execute(plan, input, output, direction);
 }
 
-#define EXECUTE(type, Input, Output, direction, ...)                                                             \
+#define EXECUTE(type, Input, Output, direction, ...)                                                            \
     LIBRARY_EXPORT cufftResult cufftExec##type(cufftHandle handle, Input *input, Output *output, ##__VA_ARGS__) \
-    {                                                                                                            \
-        return execute_as(CUFFT_##type, handle, input, output, direction);                                       \
+    {                                                                                                           \
+        return execute_as(CUFFT_##type, handle, input, output, direction);                                      \
     }
 
 EXECUTE(C2C, cuComplex, cuComplex, direction, int direction)

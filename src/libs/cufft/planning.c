@@ -97,8 +97,8 @@ static cufftResult get_size(cufftHandle handle, const Request *request, size_t *
     {                                                   \
         return result;                                  \
     }
-#define ON_A_HANDLE(prefix, form, request, ...)                                                              \
-    ENTRY(prefix##MakePlan##form, make(handle, &(request), work_bytes), cufftHandle handle, __VA_ARGS__)     \
+#define ON_A_HANDLE(prefix, form, request, ...)                                                          \
+    ENTRY(prefix##MakePlan##form, make(handle, &(request), work_bytes), cufftHandle handle, __VA_ARGS__) \
     ENTRY(prefix##GetSize##form, get_size(handle, &(request), work_bytes), cufftHandle handle, __VA_ARGS__)
 #define EVERY_WAY(form, request, ...)                                                        \
     ON_A_HANDLE(, form, request, __VA_ARGS__, size_t *work_bytes)                            \
@@ -108,9 +108,13 @@ static cufftResult get_size(cufftHandle handle, const Request *request, size_t *
 #define SIZES(array) {array, sizeof *(array) > sizeof(int)}
 #define BASIC(dimensions, count, ...) \
     ((Request){.rank = (dimensions), .sizes = {(int[]){__VA_ARGS__}, false}, .batches = (count), .type = type})
-#define ADVANCED(...)                                                                  \
-    ((Request){rank, SIZES(sizes), {SIZES(input), input_stride, input_distance},       \
-               {SIZES(output), output_stride, output_distance}, batches, __VA_ARGS__})
+#define ADVANCED(...)                                           \
+    ((Request){rank,                                            \
+               SIZES(sizes),                                    \
+               {SIZES(input), input_stride, input_distance},    \
+               {SIZES(output), output_stride, output_distance}, \
+               batches,                                         \
+               __VA_ARGS__})
 #define LAYOUT(Int, side) Int *side, Int side##_stride, Int side##_distance
 
 /* NOLINTBEGIN(readability-non-const-parameter): the types are NVIDIA's */

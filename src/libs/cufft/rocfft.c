@@ -1,5 +1,5 @@
-/* Hands transforms on to rocFFT, which compiles its own kernels for any GPU. Those to real numbers stay with us: programs
- * count on cuFFT to ignore what is not Hermitian in their input, and rocFFT leaves the result undefined. */
+/* Hands transforms on to rocFFT, which compiles its own kernels for any GPU. Those to real numbers stay with us:
+ * programs count on cuFFT to ignore what is not Hermitian in their input, and rocFFT leaves the result undefined. */
 #include <stdlib.h>
 
 #include "base/locked.h"
@@ -33,7 +33,8 @@ static CUresult check(rocfft_status status)
 {
     if (status == rocfft_status_success)
         return CUDA_SUCCESS;
-    return log_failure(CUDA_ERROR_UNKNOWN, "rocFFT failed with status %d; set CUPRITE_FFT=own to do without it", status);
+    return log_failure(CUDA_ERROR_UNKNOWN, "rocFFT failed with status %d; set CUPRITE_FFT=own to do without it",
+                       status);
 }
 
 CUresult rocfft_find(const char *target, Diagnostic *reason)
@@ -67,7 +68,8 @@ static rocfft_status create_plan(const Transform *transform, rocfft_plan_descrip
     rocfft_transform_type type = is_real                            ? rocfft_transform_type_real_forward
                                  : transform->sign == CUFFT_FORWARD ? rocfft_transform_type_complex_forward
                                                                     : rocfft_transform_type_complex_inverse;
-    return rocfft.plan_create(plan, input->data == output->data ? rocfft_placement_inplace : rocfft_placement_notinplace,
+    return rocfft.plan_create(plan,
+                              input->data == output->data ? rocfft_placement_inplace : rocfft_placement_notinplace,
                               type, input->type == CUDA_R_64F ? rocfft_precision_double : rocfft_precision_single,
                               shape->rank, (const size_t *)shape->sizes, shape->sizes[BATCH_AXIS], description);
 }

@@ -53,7 +53,8 @@ static cufftResult check_side(const Shape *shape, const Side *side, Form form)
         FFT_REQUIRE(room >= size, CUFFT_INVALID_VALUE);
         reach = volume(reach, room, 1);
     }
-    FFT_REQUIRE(MAX(reach, volume(side->distance, shape->sizes[BATCH_AXIS] - 1, 1)) <= MOST_ELEMENTS, CUFFT_INVALID_SIZE);
+    FFT_REQUIRE(MAX(reach, volume(side->distance, shape->sizes[BATCH_AXIS] - 1, 1)) <= MOST_ELEMENTS,
+                CUFFT_INVALID_SIZE);
     return CUFFT_SUCCESS;
 }
 

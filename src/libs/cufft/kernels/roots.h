@@ -3,7 +3,8 @@
 
 #include "libs/common/numbers.h"
 
-/* exp(sign 2 pi i k / n), for k below n. Whole quarter turns come off in integers, and Taylor's series does the rest. */
+/* exp(sign 2 pi i k / n), for k below n. Whole quarter turns come off in integers, and Taylor's series does the rest.
+ */
 template <typename R> DEVICE Complex<R> root(uint32_t k, uint32_t n, int sign)
 {
     constexpr int TERMS = sizeof(R) == 4 ? 5 : 9;
