@@ -31,7 +31,14 @@ class Handles(unittest.TestCase):
             )
 
     def test_settings_are_kept(self) -> None:
-        for setting, value in [("MathMode", 19), ("PointerMode_v2", 1), ("AtomicsMode", 1), ("Stream_v2", 2)]:
+        emulation = [("EmulationStrategy", 2), ("FixedPointEmulationMantissaControl", 1)]
+        for setting, value in [
+            ("MathMode", 19),
+            ("PointerMode_v2", 1),
+            ("AtomicsMode", 1),
+            ("Stream_v2", 2),
+            *emulation,
+        ]:
             kept = ctypes.c_uint64()
             self.blas.must(f"Set{setting}", value)
             self.blas.must(f"Get{setting}", ctypes.byref(kept))

@@ -6,7 +6,8 @@
 #include "libs/cublas/rocblas.h"
 
 enum {
-    WORKSPACE_ALIGNMENT = 256
+    WORKSPACE_ALIGNMENT = 256,
+    ALL_SPECIAL_VALUES = 0xffff
 };
 
 cublasStatus_t blas_status(CUresult result)
@@ -70,6 +71,7 @@ cublasStatus_t handle_create(cublasHandle_t *created, const Counterpart *counter
         cublasDestroy_v2(handle);
         return CUBLAS_STATUS_NOT_INITIALIZED;
     }
+    handle->emulation.special_values = ALL_SPECIAL_VALUES;
     *created = handle;
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -130,6 +132,12 @@ SETTING(PointerMode_v2, cublasPointerMode_t, pointer_mode, value <= CUBLAS_POINT
 SETTING(AtomicsMode, cublasAtomicsMode_t, atomics_mode, value <= CUBLAS_ATOMICS_ALLOWED)
 SETTING(MathMode, cublasMath_t, math_mode, is_math_mode(value))
 SETTING(SmCountTarget, int, multiprocessor_target, value >= 0)
+/* These tune an emulation that is allowed, never required. NVIDIA's cuSOLVER 12.4 saves and restores them. */
+SETTING(EmulationStrategy, unsigned, emulation.strategy, value <= 2)
+SETTING(EmulationSpecialValuesSupport, unsigned, emulation.special_values, value <= ALL_SPECIAL_VALUES)
+SETTING(FixedPointEmulationMantissaControl, unsigned, emulation.mantissa_control, value <= 1)
+SETTING(FixedPointEmulationMaxMantissaBitCount, int, emulation.most_mantissa_bits, value >= 0)
+SETTING(FixedPointEmulationMantissaBitOffset, int, emulation.mantissa_offset, true)
 
 /* Undocumented. NVIDIA's cuSOLVER calls it on the handles that it makes, and does not start if it fails. */
 LIBRARY_EXPORT cublasStatus_t cublasSetEnvironmentMode(cublasHandle_t handle, int mode)

@@ -15,6 +15,10 @@ struct cublasContext {
     cublasAtomicsMode_t atomics_mode;
     cublasMath_t math_mode;
     int multiprocessor_target;
+    struct {
+        unsigned strategy, special_values, mantissa_control;
+        int most_mantissa_bits, mantissa_offset;
+    } emulation;
 };
 
 cublasStatus_t blas_status(CUresult result);

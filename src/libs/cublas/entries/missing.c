@@ -5,11 +5,6 @@
 #define MISSING_BOTH_WIDTHS(name) MISSING(name) MISSING(name##_64)
 #define MISSING_SETTING(name) MISSING(Get##name) MISSING(Set##name)
 
-MISSING_SETTING(EmulationStrategy)
-MISSING_SETTING(EmulationSpecialValuesSupport)
-MISSING_SETTING(FixedPointEmulationMantissaControl)
-MISSING_SETTING(FixedPointEmulationMaxMantissaBitCount)
-MISSING_SETTING(FixedPointEmulationMantissaBitOffset)
 MISSING_SETTING(FixedPointEmulationMantissaBitCountPointer)
 MISSING_SETTING(LoggerCallback)
 MISSING(LoggerConfigure)
