@@ -12,6 +12,8 @@ benchmark_program(launch_steps programs/steps.c programs/session.c)
 benchmark_program(launch_time programs/session.c)
 target_link_libraries(bench_launch_steps PRIVATE nvcuda ${CMAKE_DL_LIBS})
 target_link_libraries(bench_launch_time PRIVATE nvcuda cuprite_base)
+benchmark_program(forwarding_steps programs/steps.c programs/session.c)
+target_link_libraries(bench_forwarding_steps PRIVATE cublas13 nvcuda ${CMAKE_DL_LIBS})
 set_source_files_properties(programs/steps.c PROPERTIES COMPILE_OPTIONS -mno-red-zone) # reading the flags pushes them
 
 benchmark_program(index_time)

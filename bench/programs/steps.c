@@ -16,16 +16,19 @@ static volatile Steps steps;
 static const char *named;
 static Dl_info program;
 static greg_t foreign_frame;
+static greg_t previous;
 
-/* A repeated string instruction traps at each repetition, and counts as many. */
+/* A repeated string instruction traps at each repetition, and counts once. */
 static void count(int signal, siginfo_t *information, void *context)
 {
     (void)signal;
     (void)information;
     const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     Dl_info place;
-    if (registers[REG_RSP] <= foreign_frame || !dladdr((void *)registers[REG_RIP], &place))
+    if (registers[REG_RSP] <= foreign_frame || registers[REG_RIP] == previous ||
+        !dladdr((void *)registers[REG_RIP], &place))
         return;
+    previous = registers[REG_RIP];
     bool is_hip = strstr(place.dli_fname, "libamdhip64");
     bool is_foreign = is_hip || strstr(place.dli_fname, "librocblas");
     foreign_frame = is_foreign ? registers[REG_RSP] : 0;

@@ -113,7 +113,8 @@ static void drop_text(Program *program)
 {
     if (program->keeps_text)
         return;
-    free(program->text);
+    /* Freeing a large block whole would make glibc keep later ones, the application's too, in its heap. */
+    free(realloc(program->text, 1) ?: program->text);
     program->text = NULL;
 }
 

@@ -50,12 +50,6 @@ else()
     cuprite_skipped_test(libs/rocblas "needs rocBLAS's headers, which scripts/setup test installs")
 endif()
 
-add_executable(count_forwarding EXCLUDE_FROM_ALL count_forwarding.c)
-target_include_directories(count_forwarding PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(count_forwarding PRIVATE cublas13 nvcuda ${CMAKE_DL_LIBS})
-target_compile_options(count_forwarding PRIVATE -mno-red-zone) # reading the flags pushes them
-add_dependencies(count_forwarding rocblas_stand_in simulator)
-
 # NVML once more, reading a sysfs of the test's own.
 get_target_property(sources nvml SOURCES)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/libs/nvml/)
