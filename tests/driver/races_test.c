@@ -1,5 +1,5 @@
-/* Kernels of ggml that race. The stand-ins here have their names and parameters. Those for outputs that overlap an input
- * reverse it, one element for each block, which no order of the blocks gets right in place. */
+/* Kernels of ggml that race. The stand-ins here have their names and parameters. Those for outputs that overlap an
+ * input reverse it, one element for each block, which no order of the blocks gets right in place. */
 #include <stdio.h>
 
 #include "support.h"
@@ -139,5 +139,5 @@ TEST(a_second_reduction_waits_for_the_first)
     assert_int_equal(read_word(count), 8 * 1024);
 }
 
-RUN_TESTS(cmocka_unit_test(a_gated_product_may_overwrite_its_vector), cmocka_unit_test(a_router_may_overwrite_its_logits),
-          cmocka_unit_test(a_second_reduction_waits_for_the_first))
+RUN_TESTS(cmocka_unit_test(a_gated_product_may_overwrite_its_vector),
+          cmocka_unit_test(a_router_may_overwrite_its_logits), cmocka_unit_test(a_second_reduction_waits_for_the_first))

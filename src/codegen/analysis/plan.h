@@ -51,9 +51,9 @@ struct Plan {
     FunctionPlans functions; /* the kernel first */
     unsigned effects;        /* the kernel's */
     bool scheduled;
-    const PtxInstruction *reason; /* why, unless it was asked for */
+    const PtxInstruction *reason;          /* why, unless it was asked for */
     const PtxInstruction *missing_barrier; /* the instruction before which to add one, or NULL */
-    bool reserves_shared;         /* its barriers use KERNEL_RESERVED_SHARED_BYTES */
+    bool reserves_shared;                  /* its barriers use KERNEL_RESERVED_SHARED_BYTES */
 };
 
 /* Two functions that the device library may call, and that the lowering supplies. */

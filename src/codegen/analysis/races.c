@@ -1,8 +1,8 @@
 /* Kernels of released applications that lack a barrier.
  *
- * Two of ggml's, until llama.cpp's pull request 26385, reduce over the block twice through the same shared memory. A warp
- * that is far enough ahead overwrites the first partial results before another has read them. All warps of the block run
- * each shuffle in these kernels, so a barrier is safe before the one that follows that read. */
+ * Two of ggml's, until llama.cpp's pull request 26385, reduce over the block twice through the same shared memory. A
+ * warp that is far enough ahead overwrites the first partial results before another has read them. All warps of the
+ * block run each shuffle in these kernels, so a barrier is safe before the one that follows that read. */
 #include <string.h>
 
 #include "codegen/analysis/plan.h"
