@@ -4,7 +4,7 @@
 #include "codegen/analysis/plan.h"
 
 enum {
-    FRAME_MAX_VIEWS = 16
+    FRAME_MAX_VIEWS = 32
 };
 
 /* A variable of the function. A region is a run of instructions that is entered only at its start. */

@@ -58,7 +58,8 @@ static const char *define_kernel(Lowering *lowering)
 
 static Value thread_id(Lowering *lowering, unsigned axis)
 {
-    return lower_axis_intrinsic(lowering, "llvm.amdgcn.workitem.id", axis, lowering->variant.block_bound);
+    unsigned row = axis && lowering->variant.flags & KERNEL_VARIANT_WARPS_IN_ROWS ? WARP_SIZE : 1;
+    return lower_axis_intrinsic(lowering, "llvm.amdgcn.workitem.id", axis, MAX(lowering->variant.block_bound / row, 1U));
 }
 
 static Value block_id(Lowering *lowering, unsigned axis)

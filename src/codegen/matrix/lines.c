@@ -31,10 +31,11 @@ Value line_own_word(Lowering *lowering, MatrixRows rows, unsigned matrix)
                       (MatrixRows){scaled_sum(lowering->ir, lane_place(lowering), WORD_BYTES, row), rows.offset});
 }
 
-void line_load_words(Lowering *lowering, MatrixRows first, unsigned count, Value *words)
+void line_load(Lowering *lowering, MatrixRows first, unsigned bytes, Value *words)
 {
-    IrType type = ir_vector_of(IR_I32, count > 1 ? count : 0);
-    Value loaded = ir_load(lowering->ir, type, pointer_to(lowering, first), count * WORD_BYTES);
+    unsigned count = MAX(bytes / WORD_BYTES, 1U);
+    IrType type = ir_vector_of(IR_INTEGER(8 * bytes / count), count > 1 ? count : 0);
+    Value loaded = ir_load(lowering->ir, type, pointer_to(lowering, first), bytes);
     for (unsigned i = 0; i < count; i++)
         words[i] = ir_extract(lowering->ir, loaded, i);
 }
@@ -61,7 +62,7 @@ static bool load_line(Lowering *lowering, const Line *line, Value *words)
             row = ir_select(ir, lane_has(lowering, line->choice), other, row);
         }
         MatrixRows place = {scaled_sum(ir, line->first_place, WORD_BYTES, row), first->rows.offset};
-        line_load_words(lowering, place, count, &words[warp]);
+        line_load(lowering, place, count * WORD_BYTES, &words[warp]);
     }
     return true;
 }

@@ -11,7 +11,8 @@
 enum {
     MAX_MATRICES = 4,
     /* Each arrangement of one loader's matrices costs loads and registers. */
-    MAX_PRELOADS = 4
+    MAX_PRELOADS = 4,
+    MAX_ADDRESSES = 4
 };
 
 struct Preload {
@@ -39,7 +40,7 @@ static bool is_plain_load(const Lowering *lowering, const ProductPlan *plan, uin
     const PtxInstruction *instruction = &plan->flow->function->instructions[position];
     uint32_t block = plan->flow->block_of[position];
     return instruction->opcode == PTX_OP_LDMATRIX && !instruction->is_unchecked && !instruction->guard &&
-           block != FLOW_NONE && !ptx_has(instruction, PTX_MOD_TRANS) &&
+           block != FLOW_NONE &&
            (plan->together[block] || !unit_needs_both_warps(lowering));
 }
 
@@ -48,7 +49,8 @@ static bool has_same_registers(const Loader *loader, const PtxInstruction *instr
     for (unsigned i = 0; i < MAX_MATRICES; i++)
         if (products_register(loader->instructions.items[0], 0, i) != products_register(instruction, 0, i))
             return false;
-    return lower_element_count(&instruction->operands[0]) ==
+    return ptx_has(instruction, PTX_MOD_TRANS) == ptx_has(loader->instructions.items[0], PTX_MOD_TRANS) &&
+           lower_element_count(&instruction->operands[0]) ==
            lower_element_count(&loader->instructions.items[0]->operands[0]);
 }
 
@@ -125,7 +127,8 @@ static Loader *find_source(const ProductPlan *plan, const Product *product, bool
         if ((matrices[i / 2][i % 2] = matrix_of(loader, factor_register(product, is_a, i / 2, i % 2))) == MAX_MATRICES)
             return NULL;
     uint8_t first = matrices[0][0];
-    *source = (FactorSource){is_a, first, matrices[1][0] ^ first, matrices[0][1] ^ first, false};
+    *source = (FactorSource){is_a, first, matrices[1][0] ^ first, matrices[0][1] ^ first,
+ .is_transposed = ptx_has(loader->instructions.items[0], PTX_MOD_TRANS)};
     bool is_regular = matrices[1][1] == (first ^ source->across ^ source->along);
     return is_regular && loader->preload_count < MAX_PRELOADS - 1 ? loader : NULL;
 }
@@ -145,34 +148,89 @@ static unsigned view_of_address(ProductPlan *plan, const PtxInstruction *instruc
     return variable && plan->views ? views_request(plan->views, row, variable) : 0;
 }
 
+/* The loads of one ldmatrix. Each is at a constant distance from its lead, which is itself or an earlier one. */
+typedef struct Reading {
+    UnitLoad loads[UNIT_MAX_LOADS];
+    unsigned leads[UNIT_MAX_LOADS];
+    uint32_t distances[UNIT_MAX_LOADS];
+    unsigned count;
+    unsigned addresses; /* how many are leads */
+} Reading;
+
+static bool find_distance(const Lowering *lowering, const LaneForm *form, LaneMap from, LaneMap to, uint32_t *distance)
+{
+    for (unsigned lane = 0; lane < lowering->target->lockstep_width; lane++) {
+        unsigned first = lane_map_of(from, lane), second = lane_map_of(to, lane);
+        uint32_t here = form->entries[second % WARP_SIZE] - form->entries[first % WARP_SIZE];
+        if (first / WARP_SIZE != second / WARP_SIZE || (lane && here != *distance))
+            return false;
+        *distance = here;
+    }
+    return true;
+}
+
+static Reading plan_reading(const Lowering *lowering, const PtxInstruction *instruction, FactorSource source)
+{
+    const ProductPlan *plan = lowering->frame->product_plan;
+    const PtxVariable *address = address_register(instruction);
+    const LaneForm *form = plan->forms && address ? plan->forms[address->index] : NULL;
+    Reading reading;
+    reading.count = unit_describe_loads(lowering, source, reading.loads);
+    reading.addresses = 0;
+    for (unsigned i = 0; i < reading.count; i++) {
+        unsigned lead = form ? 0 : i;
+        while (lead < i && !find_distance(lowering, form, reading.loads[lead].row, reading.loads[i].row, &reading.distances[i]))
+            lead++;
+        reading.leads[i] = lead;
+        reading.addresses += lead == i;
+        if (lead == i)
+            reading.distances[i] = 0;
+    }
+    return reading;
+}
+
+/* A transposed factor is read from sixteen rows. If each needs an address of its own, the registers run out. */
+static Loader *if_affordable(const Lowering *lowering, Loader *loader, FactorSource source)
+{
+    for (size_t i = 0; loader && source.is_transposed && i < loader->instructions.count; i++)
+        if (plan_reading(lowering, loader->instructions.items[i], source).addresses > MAX_ADDRESSES)
+            return NULL;
+    return loader;
+}
+
 static const Preload *add_preload(Lowering *lowering, ProductPlan *plan, Loader *loader, FactorSource source)
 {
     for (unsigned i = 0; i < loader->preload_count; i++)
         if (memcmp(&loader->preloads[i].source, &source, sizeof source) == 0)
             return &loader->preloads[i];
-    if (!plan->views && plan->divergence.uniform)
-        plan->views = views_create(lowering, plan->together, plan->divergence.uniform);
     Preload *preload = &loader->preloads[loader->preload_count++];
     preload->source = source;
-    UnitLoad loads[UNIT_MAX_LOADS];
-    unsigned count = unit_describe_loads(lowering, source, loads);
-    for (unsigned i = 0; i < count; i++) {
-        for (unsigned word = 0; word < loads[i].count; word++)
-            preload->words[preload->count++] = ir_variable(lowering->ir, IR_I32);
-        for (size_t j = 0; j < loader->instructions.count; j++)
-            view_of_address(plan, loader->instructions.items[j], loads[i].row);
+    Reading reading = {0};
+    for (size_t j = 0; j < loader->instructions.count; j++) {
+        reading = plan_reading(lowering, loader->instructions.items[j], source);
+        for (unsigned i = 0; i < reading.count; i++)
+            if (reading.leads[i] == i)
+                view_of_address(plan, loader->instructions.items[j], reading.loads[i].row);
     }
+    while (preload->count < reading.count * reading.loads->bytes / WORD_BYTES)
+        preload->words[preload->count++] = ir_variable(lowering->ir, IR_I32);
     return preload;
 }
 
 void preload_plan(Lowering *lowering, ProductPlan *plan)
 {
     find_loaders(lowering, plan);
+    if (plan->divergence.uniform) {
+        plan->views = views_create(lowering, plan->together, plan->divergence.uniform);
+        plan->forms = lane_forms_find(lowering->ir->arena, plan->flow, plan->together, plan->divergence.uniform, lowering->variant);
+    }
     for (size_t i = 0; i < plan->products.count; i++) {
         Product *product = plan->products.items[i];
-        FactorSource a_source, b_source;
+        FactorSource a_source = {0}, b_source = {0};
         Loader *a = find_source(plan, product, true, &a_source);
         Loader *b = find_source(plan, product, false, &b_source);
+        a = if_affordable(lowering, a, a_source);
+        b = if_affordable(lowering, b, b_source);
         a_source.is_contiguous = b_source.is_contiguous = a && b;
         if (a) {
             product->a = add_preload(lowering, plan, a, a_source);
@@ -202,16 +260,20 @@ static Value row_address(Lowering *lowering, MatrixRows rows, LaneMap row)
 static void load_factor(Lowering *lowering, const Preload *preload, MatrixRows rows)
 {
     Ir *ir = lowering->ir;
-    UnitLoad loads[UNIT_MAX_LOADS];
-    unsigned count = unit_describe_loads(lowering, preload->source, loads);
-    for (const UnitLoad *load = loads; load < loads + count; load++) {
-        Value address = row_address(lowering, rows, load->row);
-        address = ir_binary(ir, "add", address, lane_map_apply(lowering, load->offset));
-        Value words[QUAD_LANES];
-        line_load_words(lowering, (MatrixRows){address, rows.offset}, load->count, words);
-        for (unsigned i = 0; i < load->count; i++)
-            ir_set(ir, preload->words[load->first + i], words[i]);
+    Reading reading = plan_reading(lowering, lowering->instruction, preload->source);
+    unsigned bytes = reading.loads->bytes;
+    Value offset = lane_map_apply(lowering, reading.loads->offset);
+    Value addresses[UNIT_MAX_LOADS] = {0};
+    Value pieces[UNIT_MAX_LOADS];
+    for (unsigned i = 0; i < reading.count; i++) {
+        if (reading.leads[i] == i)
+            addresses[i] = ir_binary(ir, "add", row_address(lowering, rows, reading.loads[i].row), offset);
+        line_load(lowering, (MatrixRows){addresses[reading.leads[i]], rows.offset + reading.distances[i]}, bytes,
+                  &pieces[i * MAX(bytes / WORD_BYTES, 1U)]);
     }
+    for (unsigned i = 0; i < preload->count; i++)
+        ir_set(ir, preload->words[i],
+               preload->source.is_transposed ? ir_as_integer(ir, ir_gather(ir, &pieces[2 * i], 2)) : pieces[i]);
 }
 
 bool preload_load(Lowering *lowering, MatrixRows rows)

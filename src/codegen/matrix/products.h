@@ -5,7 +5,7 @@
  * carry.c leaves sums in that layout for as long as a loop only adds to them. */
 #pragma once
 
-#include "codegen/analysis/divergence.h"
+#include "codegen/analysis/lane_forms.h"
 #include "codegen/matrix/unit.h"
 
 typedef struct Accumulator Accumulator;
@@ -29,7 +29,8 @@ struct ProductPlan {
     Product **by_instruction;
     VECTOR(Product *) products;
     Loader **loaders;      /* for each variable that only ldmatrix writes */
-    Views *views;          /* NULL until one is wanted */
+    const LaneForm **forms; /* for each variable; NULL where the divergence is */
+    Views *views;          /* so are these */
     Accumulators *carried; /* for each block that heads a loop */
 };
 

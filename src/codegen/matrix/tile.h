@@ -120,8 +120,8 @@ typedef struct MatrixRows {
 void line_gather(Lowering *lowering, const Line *line, Value *words);
 /* One step of B, for the first or second of the lane's columns of C. */
 void line_gather_column(Lowering *lowering, Value word, unsigned column, Value words[QUAD_LANES]);
-/* Neighbouring words, from an address that is aligned to them all. */
-void line_load_words(Lowering *lowering, MatrixRows first, unsigned count, Value *words);
+/* Neighbouring words, or half of one, from an address that is aligned to them all. */
+void line_load(Lowering *lowering, MatrixRows first, unsigned bytes, Value *words);
 /* A pointer to the word of this matrix that ldmatrix gives the lane. */
 Value line_own_word(Lowering *lowering, MatrixRows rows, unsigned matrix);
 

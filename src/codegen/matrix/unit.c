@@ -84,24 +84,41 @@ static LaneMap share_map(unsigned share, unsigned words, unsigned scale)
     return map;
 }
 
+/* Transposed, each half of a word is in a row of its own, and the quad gives the place in that row. */
+static unsigned transpose_load(UnitLoad load, UnitLoad *halves)
+{
+    const unsigned half_bytes = WORD_BYTES / 2;
+    UnitLoad half = {.row.constant = load.row.constant, .bytes = half_bytes};
+    for (unsigned bit = 0; bit < LANE_MAP_BITS; bit++) {
+        unsigned quad = load.row.flips[bit] % HALF_ROWS;
+        half.row.flips[bit] = (uint8_t)(load.row.flips[bit] - quad + load.offset.flips[bit] / half_bytes);
+        half.offset.flips[bit] = (uint8_t)(quad * half_bytes);
+    }
+    for (unsigned i = 0; i < load.bytes / half_bytes; i++, half.row.constant++)
+        halves[i] = half;
+    return load.bytes / half_bytes;
+}
+
 unsigned unit_describe_loads(const Lowering *lowering, FactorSource source, UnitLoad loads[UNIT_MAX_LOADS])
 {
     Layout layout = layout_of(lowering);
     Dealing dealing = source.is_a ? layout.rows : columns;
     bool lanes_choose_step = source.is_contiguous && layout.places < QUAD_LANES;
     unsigned steps = lanes_choose_step ? 1 : UNIT_LOADED_STEPS;
-    UnitLoad load = {.row = quad_map(dealing), .count = layout.places * UNIT_LOADED_STEPS / steps};
-    load.offset = share_map(load.count, QUAD_LANES, WORD_BYTES);
+    unsigned words = layout.places * UNIT_LOADED_STEPS / steps;
+    UnitLoad load = {quad_map(dealing), share_map(words, QUAD_LANES, WORD_BYTES), words * WORD_BYTES};
     load.row.flips[dealing.choice] = HALF_ROWS * source.across;
     if (lanes_choose_step)
         load.row.flips[GROUP_SHIFT + layout.warps - 1] = HALF_ROWS * source.along;
+    unsigned count = 0;
     for (unsigned i = 0; i < layout.warps * steps; i++) {
-        loads[i] = load;
-        loads[i].row.constant =
-            (uint8_t)(i / steps * WARP_SIZE + HALF_ROWS * (source.first ^ i % steps * source.along));
-        loads[i].first = i * load.count;
+        load.row.constant = (uint8_t)(i / steps * WARP_SIZE + HALF_ROWS * (source.first ^ i % steps * source.along));
+        if (source.is_transposed)
+            count += transpose_load(load, &loads[count]);
+        else
+            loads[count++] = load;
     }
-    return layout.warps * steps;
+    return count;
 }
 
 /* A lane's words of A or B for each warp, padded with zeros. */
@@ -155,14 +172,25 @@ static void trade(Lowering *lowering, Value *first, Value *second, unsigned bit)
     *second = ir_bitcast(ir, words[1], second->type);
 }
 
-/* Doing it twice changes nothing. In PTX's layout, the index is 4 half + 2 tile + column. */
-static void change_layout(Lowering *lowering, Value values[UNIT_RESULTS])
+/* Doing it twice changes nothing. In PTX's layout, the index is 4 half + 2 tile + column. Where the unit has one tile
+ * twice, each lane has what it would get from the other. */
+static void change_layout(Lowering *lowering, Value values[UNIT_RESULTS], bool has_tile_twice)
 {
-    static const unsigned lane_bits[] = {SECOND_COLUMN_BIT, SECOND_TILE_BIT, WARP_SIZE};
-    for (unsigned stage = 0; stage < 1 + layout_of(lowering).warps; stage++)
-        for (unsigned i = 0; i < UNIT_RESULTS; i++)
-            if (!(i >> stage & 1))
-                trade(lowering, &values[i], &values[i | 1U << stage], lane_bits[stage]);
+    static const struct {
+        unsigned index_bit;
+        unsigned lane_bit;
+    } stages[] = {{2, SECOND_TILE_BIT}, {1, SECOND_COLUMN_BIT}, {4, WARP_SIZE}};
+    for (unsigned stage = 0; stage < 1 + layout_of(lowering).warps; stage++) {
+        for (unsigned i = 0; i < UNIT_RESULTS; i++) {
+            Value *other = &values[i | stages[stage].index_bit];
+            if (other == &values[i])
+                continue;
+            if (has_tile_twice && stage == 0)
+                values[i] = ir_select(lowering->ir, lane_has(lowering, SECOND_TILE_BIT), *other, values[i]);
+            else
+                trade(lowering, &values[i], other, stages[stage].lane_bit);
+        }
+    }
 }
 
 /* Between that index and 4 tile + 2 half + column. */
@@ -176,7 +204,7 @@ UnitSums unit_sums_from(Lowering *lowering, const Value elements[UNIT_RESULTS])
     Value values[UNIT_RESULTS];
     for (unsigned i = 0; i < UNIT_RESULTS; i++)
         values[i] = elements[other_index(i)];
-    change_layout(lowering, values);
+    change_layout(lowering, values, false);
     UnitSums sums = {0};
     unsigned warps = layout_of(lowering).warps;
     for (unsigned warp = 0; warp < warps; warp++)
@@ -190,7 +218,7 @@ void unit_sums_to(Lowering *lowering, UnitSums sums, Value elements[UNIT_RESULTS
     unsigned length = sums.parts[0].type.lanes;
     for (unsigned i = 0; i < UNIT_RESULTS; i++)
         values[i] = ir_extract(lowering->ir, sums.parts[i / length], i % length);
-    change_layout(lowering, values);
+    change_layout(lowering, values, sums.tiles == 1);
     for (unsigned i = 0; i < UNIT_RESULTS; i++)
         elements[other_index(i)] = values[i];
 }
@@ -272,6 +300,7 @@ void unit_multiply(Lowering *lowering, Tile *tiles, unsigned count)
         }
     }
     Value elements[UNIT_RESULTS] = {0};
+    sums.tiles = count;
     if (!tiles->keeps_sums)
         unit_sums_to(lowering, sums, elements);
     for (unsigned number = 0; number < count; number++) {

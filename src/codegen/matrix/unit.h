@@ -6,10 +6,10 @@
 
 enum {
     UNIT_RESULTS = 8,
-    /* ldmatrix loads the two steps of a factor that UNIT_MAX_LOADS loads put in UNIT_FACTOR_WORDS. */
+    /* Of a factor that comes from ldmatrix */
     UNIT_LOADED_STEPS = 2,
-    UNIT_MAX_LOADS = 4,
-    UNIT_FACTOR_WORDS = 8
+    UNIT_FACTOR_WORDS = 8,
+    UNIT_MAX_LOADS = 2 * UNIT_FACTOR_WORDS
 };
 
 /* Whether the GPU has a unit for these types. CDNA's also needs both warps of the wave to be there. */
@@ -33,14 +33,14 @@ typedef struct FactorSource {
     /* A lane takes neighbouring words of K, which is fewer loads, and not those that shuffles would give it. The other
      * factor must agree. */
     uint8_t is_contiguous;
+    uint8_t is_transposed;
 } FactorSource;
 
-/* `count` words of the factor, from `first` on, are at `offset` bytes into the row whose address the lane `row` has. */
+/* The factor's next `bytes` are at `offset` into the row whose address the lane `row` has. */
 typedef struct UnitLoad {
     LaneMap row;
     LaneMap offset;
-    unsigned first;
-    unsigned count;
+    unsigned bytes;
 } UnitLoad;
 
 /* Gives the number of loads. */

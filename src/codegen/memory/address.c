@@ -197,11 +197,24 @@ Address address_of_operand(Lowering *lowering, const PtxOperand *operand, PtxSpa
     return address_resolve(lowering, space, base_value(lowering, operand), operand->integer);
 }
 
+/* On AMD GPUs the low half of a generic address in LDS is the address in LDS. Saying so, unlike a cast, needs no test for
+ * null, and lets LLVM narrow the sums on an address that is only converted back. */
+static bool is_in_aperture(const Lowering *lowering, PtxSpace space)
+{
+    return lowering->target->kind == TARGET_AMDGPU && within_block(space) == PTX_SPACE_SHARED;
+}
+
 Value address_to_generic(Lowering *lowering, PtxSpace space, Value address)
 {
     Ir *ir = lowering->ir;
     if (space == PTX_SPACE_GLOBAL)
         return address;
+    if (is_in_aperture(lowering, space)) {
+        Value any = to_integer(ir, to_generic_pointer(ir, window_pointer(lowering, PTX_SPACE_SHARED, ir_i32(0), 4)));
+        Value low = ir_binary(ir, "add", ir_resize(ir, address, 32, false),
+                              lowering->target->hooks->window(lowering, PTX_SPACE_SHARED));
+        return ir_binary(ir, "add", ir_binary_with(ir, "shl", ir_binary_with(ir, "lshr", any, 32), 32), ir_resize(ir, low, 64, true));
+    }
     return to_integer(ir, to_generic_pointer(ir, space_pointer(lowering, within_block(space), address, 0)));
 }
 
@@ -209,6 +222,9 @@ Value address_from_generic(Lowering *lowering, PtxSpace space, Value address)
 {
     Ir *ir = lowering->ir;
     space = within_block(space);
+    if (is_in_aperture(lowering, space))
+        return window_address(lowering, space,
+                              ir_cast(ir, "inttoptr", ir_resize(ir, address, 32, false), window_pointer_type(lowering, space)));
     if (space == PTX_SPACE_SHARED || space == PTX_SPACE_LOCAL)
         return window_address(lowering, space, ir_cast(ir, "inttoptr", address, IR_POINTER(0)));
     if (space == PTX_SPACE_PARAM) {

@@ -22,6 +22,14 @@ struct Views {
     Indices pending;
 };
 
+unsigned lane_map_of(LaneMap map, unsigned lane)
+{
+    unsigned result = map.constant;
+    for (unsigned bit = 0; bit < LANE_MAP_BITS; bit++)
+        result ^= lane >> bit & 1 ? map.flips[bit] : 0;
+    return result;
+}
+
 Value lane_map_apply(Lowering *lowering, LaneMap map)
 {
     Ir *ir = lowering->ir;

@@ -16,6 +16,7 @@ typedef struct LaneMap {
     uint8_t flips[LANE_MAP_BITS];
 } LaneMap;
 
+unsigned lane_map_of(LaneMap map, unsigned lane);
 Value lane_map_apply(Lowering *lowering, LaneMap map);
 
 /* `together` says, for each block of the current frame, that the whole wave runs it at once. A variable that is

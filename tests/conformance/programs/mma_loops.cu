@@ -13,6 +13,7 @@ enum Form {
     PIPELINED,    // loads its fragments a trip ahead, through addresses that the loop changes
     HALF_LOADS,   // B comes from ldmatrix.x2
     B_BY_WORDS,   // B comes from ordinary loads
+    TRANSPOSED,   // A comes from ldmatrix.trans
     RESCALED,     // one accumulator is changed on each trip
     NESTED,       // an outer loop reads the sums
     LEAVES_EARLY, // a second way out, between two products
@@ -50,6 +51,14 @@ __device__ void load_four(unsigned (&words)[4], unsigned address)
 {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(address)
+                 : "memory");
+}
+
+__device__ void load_transposed(unsigned (&words)[4], unsigned address)
+{
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[2]), "=r"(words[1]), "=r"(words[3])
                  : "r"(address)
                  : "memory");
 }
@@ -95,8 +104,8 @@ __global__ void product(const unsigned *in, typename Kind::Sum *out, int trips, 
     unsigned a[2][4], b[4];
     auto load = [&](int trip) {
         unsigned offset = form == PIPELINED ? 0 : trip * STAGE_BYTES;
-        load_four(a[0], a_address + offset);
-        load_four(a[1], a_address + offset + 16 * sizeof stages[0][0]);
+        for (int i = 0; i < 2; i++)
+            (form == TRANSPOSED ? load_transposed : load_four)(a[i], a_address + offset + 16 * i * sizeof stages[0][0]);
         if (form == HALF_LOADS) {
             load_two(b[0], b[2], half_address + offset);
             load_two(b[1], b[3], half_address + offset + 8 * sizeof stages[0][0]);
@@ -147,9 +156,10 @@ static double expected(Form form, const std::vector<int> &values, int depth, int
         for (int trip = 0; trip < trips_of(form, trips, row / ROWS); trip++) {
             if (form == LEAVES_EARLY && trip >= STOP + !is_second)
                 break;
+            const int *stage = &values[trip * LINES * depth];
             for (int k = 0; k < depth; k++)
-                sum += values[(trip * LINES + row) * depth + k] *
-                       values[((trip + 1) * LINES - COLUMNS + column) * depth + k];
+                sum += stage[form == TRANSPOSED ? (row / 16 * 16 + k) * depth + row % 16 : row * depth + k] *
+                       stage[(LINES - COLUMNS + column) * depth + k];
             sum *= form == RESCALED && is_second && column < 8 ? -1 : 1;
         }
         sum *= form == NESTED ? 2 : 1;
@@ -196,7 +206,7 @@ int main(int argc, char **argv)
     bool ok = true;
     timed([&] {
         ok &= check<Halves, PLAIN>(trips) & check<Halves, PLAIN>(0) & check<Halves, PIPELINED>(trips) &
-              check<Halves, HALF_LOADS>(trips) & check<Halves, B_BY_WORDS>(trips) & check<Halves, RESCALED>(trips) &
+              check<Halves, HALF_LOADS>(trips) & check<Halves, TRANSPOSED>(trips) & check<Halves, B_BY_WORDS>(trips) & check<Halves, RESCALED>(trips) &
               check<Halves, NESTED>(trips) & check<Halves, LEAVES_EARLY>(trips) & check<Halves, WARPS_DIFFER>(trips) &
               check<Bfloats, PLAIN>(trips) & check<Bytes, PIPELINED>(trips) & check<Bytes, B_BY_WORDS>(trips);
     });
