@@ -36,6 +36,15 @@ typedef struct KernelVariant {
     uint32_t spill_offset; /* with KERNEL_VARIANT_SPILL: the first shared address that spills, a multiple of 128 */
 } KernelVariant;
 
+/* The most that a block of the variant can extend along the axis. */
+static inline uint32_t kernel_variant_extent(KernelVariant variant, unsigned axis)
+{
+    if (axis && variant.flags & KERNEL_VARIANT_ONE_ROW)
+        return 1;
+    return axis && variant.flags & KERNEL_VARIANT_WARPS_IN_ROWS ? MAX(variant.block_bound / 32, 1U)
+                                                                : variant.block_bound;
+}
+
 /* The scheduled lowering keeps its barriers in this much shared memory, on top of the kernel's own. A kernel that
  * leaves less than this unused must spill. */
 enum {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/analysis/plan.h"
+#include "codegen/analysis/ranges.h"
 
 enum {
     FRAME_MAX_VIEWS = 32
@@ -36,6 +37,7 @@ struct Frame {
     bool writes_conditionally; /* the current instruction does */
     Map origins;               /* see matrix/origin.h */
     uint32_t memory_epoch;     /* changes whenever shared memory may have */
+    const Range *ranges;       /* for each variable; found when an access that may spill asks */
     IrVariable carry;
     IrVariable exited;
     ProductPlan *product_plan; /* NULL where there is no matrix unit, or nothing for it to do */

@@ -58,8 +58,8 @@ static const char *define_kernel(Lowering *lowering)
 
 static Value thread_id(Lowering *lowering, unsigned axis)
 {
-    unsigned row = axis && lowering->variant.flags & KERNEL_VARIANT_WARPS_IN_ROWS ? WARP_SIZE : 1;
-    return lower_axis_intrinsic(lowering, "llvm.amdgcn.workitem.id", axis, MAX(lowering->variant.block_bound / row, 1U));
+    return lower_axis_intrinsic(lowering, "llvm.amdgcn.workitem.id", axis,
+                                kernel_variant_extent(lowering->variant, axis));
 }
 
 static Value block_id(Lowering *lowering, unsigned axis)

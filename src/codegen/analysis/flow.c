@@ -250,3 +250,34 @@ void flow_mark_ancestors(Arena *arena, const Flow *flow, bool *marked)
         }
     }
 }
+
+bool flow_is_plain_integer(const PtxInstruction *instruction)
+{
+    for (unsigned i = 0; i < instruction->type_count; i++) {
+        PtxType type = instruction->types[i];
+        if (ptx_type_is_float(type) || ptx_type_bits(type) < 32 || type == PTX_TYPE_U16X2 || type == PTX_TYPE_S16X2)
+            return false;
+    }
+    for (unsigned i = 0; i < instruction->modifier_count; i++) {
+        PtxModifier modifier = instruction->modifiers[i];
+        if (modifier != PTX_MOD_LO && modifier != PTX_MOD_WIDE && modifier != PTX_MOD_TO)
+            return false;
+    }
+    return instruction->has_destination && instruction->operand_count <= 4 &&
+           instruction->operands[0].kind == PTX_OPERAND_REGISTER && instruction->operands[0].variable->vector == 1;
+}
+
+static void note_written(void *data, const PtxVariable *variable)
+{
+    const PtxFunction *function = variable->owner;
+    ((bool *)data)[variable->index] = variable->index >= function->result_count + function->parameter_count;
+}
+
+bool *flow_find_written(Arena *arena, const Flow *flow)
+{
+    bool *is_written = ARENA_ARRAY(arena, bool, flow->function->variable_count);
+    for (uint32_t i = 0; i < flow->function->instruction_count; i++)
+        if (flow->block_of[i] != FLOW_NONE)
+            flow_visit_writes(&flow->function->instructions[i], note_written, is_written);
+    return is_written;
+}

@@ -15,6 +15,10 @@ typedef enum Meeting {
 /* Never MEETING_CALL: that takes the call graph. */
 Meeting flow_meeting(const PtxInstruction *instruction);
 
+/* It has at most three inputs and one register as its result, computes on whole integers of 32 bits or more, and keeps
+ * the low bits of what it computes. */
+bool flow_is_plain_integer(const PtxInstruction *instruction);
+
 /* A barrier with a thread count, which may be for only part of the block. */
 bool flow_is_counted_barrier(const PtxInstruction *instruction);
 
@@ -49,6 +53,9 @@ Flow *flow_build(Arena *arena, const PtxFunction *function, const Meeting *meeti
 bool flow_in_loop(const Flow *flow, uint32_t block, uint32_t header);
 /* Extends `marked` to every block from which a marked one can be reached. */
 void flow_mark_ancestors(Arena *arena, const Flow *flow, bool *marked);
+
+/* For each variable: instructions that can be reached write it, and no caller does. */
+bool *flow_find_written(Arena *arena, const Flow *flow);
 
 /* Calls `visit` with each register that the instruction reads, its guard included, or with each that it writes. */
 typedef void FlowVisitor(void *data, const PtxVariable *variable);

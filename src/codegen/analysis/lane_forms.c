@@ -1,8 +1,6 @@
-/* A register gets one form for the whole function. It starts with none yet, takes that of a definition, loses zeros to the
- * others, and becomes unknown if two differ by more than the warp shares. */
+/* A register gets one form for the whole function. It starts with none yet, takes that of a definition, loses zeros to
+ * the others, and becomes unknown if two differ by more than the warp shares. */
 #include "codegen/analysis/lane_forms.h"
-
-#include <string.h>
 
 enum {
     LANE_BITS = 5,
@@ -146,21 +144,6 @@ static bool shift_right(const LaneForm *value, const LaneForm *count, LaneForm *
     return true;
 }
 
-static bool keeps_low_bits(const PtxInstruction *instruction)
-{
-    for (unsigned i = 0; i < instruction->type_count; i++) {
-        PtxType type = instruction->types[i];
-        if (ptx_type_is_float(type) || ptx_type_bits(type) < FORM_BITS || type == PTX_TYPE_U16X2 || type == PTX_TYPE_S16X2)
-            return false;
-    }
-    for (unsigned i = 0; i < instruction->modifier_count; i++) {
-        PtxModifier modifier = instruction->modifiers[i];
-        if (modifier != PTX_MOD_LO && modifier != PTX_MOD_WIDE && modifier != PTX_MOD_TO)
-            return false;
-    }
-    return true;
-}
-
 static bool compute(const PtxInstruction *instruction, const LaneForm *in, LaneForm *result)
 {
     *result = constant_form(0);
@@ -204,13 +187,6 @@ static void note_if_waiting(void *data, const PtxVariable *variable)
         analysis->result = NULL;
 }
 
-static bool is_followed(const Analysis *analysis, const PtxInstruction *instruction, uint32_t block)
-{
-    return analysis->together[block] && !instruction->guard && instruction->operand_count <= 1 + MAX_INPUTS &&
-           instruction->operands[0].kind == PTX_OPERAND_REGISTER && instruction->operands[0].variable->vector == 1 &&
-           keeps_low_bits(instruction);
-}
-
 /* Widens the variable's form to take in the result. Gives whether that changed it. */
 static bool widen(Analysis *analysis, uint32_t variable, const LaneForm *result)
 {
@@ -251,7 +227,7 @@ static void examine(Analysis *analysis, uint32_t position)
     if (block == FLOW_NONE || !instruction->has_destination)
         return;
     LaneForm in[MAX_INPUTS] = {0}, result;
-    bool is_known = is_followed(analysis, instruction, block);
+    bool is_known = analysis->together[block] && !instruction->guard && flow_is_plain_integer(instruction);
     if (is_known) {
         analysis->result = &result;
         flow_visit_reads(instruction, note_if_waiting, analysis);
@@ -264,25 +240,23 @@ static void examine(Analysis *analysis, uint32_t position)
     flow_visit_writes(instruction, define, analysis);
 }
 
-static void note_written(void *data, const PtxVariable *variable)
-{
-    ((bool *)data)[variable->index] = false;
-}
-
 const LaneForm **lane_forms_find(Arena *arena, const Flow *flow, const bool *together, const bool *uniform,
                                  KernelVariant variant)
 {
     const PtxFunction *function = flow->function;
-    Analysis analysis = {arena, flow, together, uniform, variant,
+    Analysis analysis = {arena,
+                         flow,
+                         together,
+                         uniform,
+                         variant,
                          .forms = ARENA_ARRAY(arena, LaneForm *, function->variable_count),
                          .is_unknown = ARENA_ARRAY(arena, bool, function->variable_count)};
     /* What is never written would be waited for in vain. */
-    memset(analysis.is_unknown, true, function->variable_count);
-    for (uint32_t i = function->instruction_count; i-- > 0;) {
-        if (flow->block_of[i] != FLOW_NONE)
-            flow_visit_writes(&function->instructions[i], note_written, analysis.is_unknown);
+    const bool *is_written = flow_find_written(arena, flow);
+    for (uint32_t i = 0; i < function->variable_count; i++)
+        analysis.is_unknown[i] = !is_written[i];
+    for (uint32_t i = function->instruction_count; i-- > 0;)
         VECTOR_PUSH(arena, &analysis.pending, i);
-    }
     while (analysis.pending.count)
         examine(&analysis, analysis.pending.items[--analysis.pending.count]);
     return (const LaneForm **)analysis.forms;

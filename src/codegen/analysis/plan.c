@@ -242,6 +242,7 @@ Plan *plan_kernel(Lowering *lowering)
     spread_effects(plan);
     plan->effects = kernel->effects;
     choose_lowering(&planner);
+    plan->local_array = lowering->target->kind == TARGET_AMDGPU ? plan_find_local_array(plan) : NULL;
     if (lowering->target->lockstep_width && !plan->scheduled)
         plan->missing_barrier = plan_find_missing_barrier(kernel);
     return plan;

@@ -53,6 +53,7 @@ struct Plan {
     bool scheduled;
     const PtxInstruction *reason;          /* why, unless it was asked for */
     const PtxInstruction *missing_barrier; /* the instruction before which to add one, or NULL */
+    const PtxVariable *local_array; /* a .local variable that can live in registers, at the address 0; or NULL */
     bool reserves_shared;                  /* its barriers use KERNEL_RESERVED_SHARED_BYTES */
 };
 
@@ -72,6 +73,7 @@ bool plan_is_lockstep_access(const PtxInstruction *instruction);
 unsigned plan_find_polls(Arena *arena, const FunctionPlan *function);
 /* Fills in function->spins, and returns whether there are any. */
 bool plan_find_spins(Arena *arena, FunctionPlan *function);
+const PtxVariable *plan_find_local_array(const Plan *plan);
 /* For the few kernels that are known to race without it. */
 const PtxInstruction *plan_find_missing_barrier(const FunctionPlan *kernel);
 /* An instruction at which threads in lockstep could fail to meet or to make progress, or NULL. */

@@ -21,14 +21,14 @@ static Value row_address(Lowering *lowering, bool spans_warps, const LoadedWord 
 static Value pointer_to(Lowering *lowering, MatrixRows place)
 {
     Value address = ir_resize(lowering->ir, place.address, 64, false);
-    return address_resolve(lowering, PTX_SPACE_SHARED, address, place.offset).pointer;
+    return address_resolve_shared(lowering, address, place.range, place.offset).pointer;
 }
 
 Value line_own_word(Lowering *lowering, MatrixRows rows, unsigned matrix)
 {
     Value row = row_address(lowering, false, &(LoadedWord){rows, matrix}, lane_quad(lowering));
-    return pointer_to(lowering,
-                      (MatrixRows){scaled_sum(lowering->ir, lane_place(lowering), WORD_BYTES, row), rows.offset});
+    rows.address = scaled_sum(lowering->ir, lane_place(lowering), WORD_BYTES, row);
+    return pointer_to(lowering, rows);
 }
 
 void line_load(Lowering *lowering, MatrixRows first, unsigned bytes, Value *words)
@@ -61,7 +61,7 @@ static bool load_line(Lowering *lowering, const Line *line, Value *words)
             other = ir_binary_with(ir, "add", other, second->rows.offset - first->rows.offset);
             row = ir_select(ir, lane_has(lowering, line->choice), other, row);
         }
-        MatrixRows place = {scaled_sum(ir, line->first_place, WORD_BYTES, row), first->rows.offset};
+        MatrixRows place = {scaled_sum(ir, line->first_place, WORD_BYTES, row), .offset = first->rows.offset};
         line_load(lowering, place, count * WORD_BYTES, &words[warp]);
     }
     return true;

@@ -3,14 +3,19 @@
 #include "codegen/matrix/origin.h"
 #include "codegen/matrix/products.h"
 
+static Fragment read_factor(Lowering *lowering, unsigned position, PtxType type, unsigned count, bool is_loaded)
+{
+    return is_loaded ? (Fragment){0} : fragment_read_words(lowering, position, type, count);
+}
+
 /* Reads the operands of this mma, which need not be the current one. */
 static void read_tile(Lowering *lowering, const PtxInstruction *instruction, bool is_sparse, Tile *tile)
 {
     const PtxInstruction *current = lowering->instruction;
     lowering->instruction = instruction;
     unsigned a_steps = tile->steps >> is_sparse;
-    Fragment a = fragment_read_words(lowering, 1, tile->a_type, tile->halves * a_steps);
-    Fragment b = fragment_read_words(lowering, 2, tile->b_type, tile->steps);
+    Fragment a = read_factor(lowering, 1, tile->a_type, tile->halves * a_steps, tile->loaded_a);
+    Fragment b = read_factor(lowering, 2, tile->b_type, tile->steps, tile->loaded_b);
     Fragment c = fragment_read_accumulator(lowering, 3, instruction->types[3], 2 * tile->halves);
     tile_fill(tile, a.items, a_steps, b.items, c.items);
     if (is_sparse)

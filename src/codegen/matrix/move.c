@@ -16,6 +16,11 @@ static Value transpose(Lowering *lowering, Value word)
     return fragment_shuffle(lowering, pair, scaled_sum(ir, quad, QUAD_LANES, ir_binary_with(ir, "lshr", column, 1)));
 }
 
+Range matrix_rows_range(Lowering *lowering, const PtxInstruction *instruction, const PtxOperand *operand)
+{
+    return range_sum(address_shared_range(lowering, operand, instruction->spaces[0]), (Range){true, 0, ROW_BYTES - 1});
+}
+
 MatrixRows matrix_read_rows(Lowering *lowering, const PtxOperand *operand)
 {
     PtxOperand base = *operand;
@@ -23,7 +28,8 @@ MatrixRows matrix_read_rows(Lowering *lowering, const PtxOperand *operand)
     Value address = address_value(lowering, &base);
     if (lowering->instruction->spaces[0] == PTX_SPACE_GENERIC && operand->items[0].kind != PTX_OPERAND_VARIABLE)
         address = address_from_generic(lowering, PTX_SPACE_SHARED, address);
-    return (MatrixRows){ir_resize(lowering->ir, address, 32, false), operand->integer};
+    return (MatrixRows){ir_resize(lowering->ir, address, 32, false), operand->integer,
+                        matrix_rows_range(lowering, lowering->instruction, operand)};
 }
 
 static unsigned take_count(Lowering *lowering)

@@ -7,6 +7,7 @@
 
 #include "codegen/amdgpu/lanes.h"
 #include "codegen/matrix/products.h"
+#include "codegen/memory/memory.h"
 
 enum {
     MAX_MATRICES = 4,
@@ -40,8 +41,7 @@ static bool is_plain_load(const Lowering *lowering, const ProductPlan *plan, uin
     const PtxInstruction *instruction = &plan->flow->function->instructions[position];
     uint32_t block = plan->flow->block_of[position];
     return instruction->opcode == PTX_OP_LDMATRIX && !instruction->is_unchecked && !instruction->guard &&
-           block != FLOW_NONE &&
-           (plan->together[block] || !unit_needs_both_warps(lowering));
+           block != FLOW_NONE && (plan->together[block] || !unit_needs_both_warps(lowering));
 }
 
 static bool has_same_registers(const Loader *loader, const PtxInstruction *instruction)
@@ -51,7 +51,7 @@ static bool has_same_registers(const Loader *loader, const PtxInstruction *instr
             return false;
     return ptx_has(instruction, PTX_MOD_TRANS) == ptx_has(loader->instructions.items[0], PTX_MOD_TRANS) &&
            lower_element_count(&instruction->operands[0]) ==
-           lower_element_count(&loader->instructions.items[0]->operands[0]);
+               lower_element_count(&loader->instructions.items[0]->operands[0]);
 }
 
 static void spoil(void *data, const PtxVariable *variable)
@@ -128,7 +128,7 @@ static Loader *find_source(const ProductPlan *plan, const Product *product, bool
             return NULL;
     uint8_t first = matrices[0][0];
     *source = (FactorSource){is_a, first, matrices[1][0] ^ first, matrices[0][1] ^ first,
- .is_transposed = ptx_has(loader->instructions.items[0], PTX_MOD_TRANS)};
+                             .is_transposed = ptx_has(loader->instructions.items[0], PTX_MOD_TRANS)};
     bool is_regular = matrices[1][1] == (first ^ source->across ^ source->along);
     return is_regular && loader->preload_count < MAX_PRELOADS - 1 ? loader : NULL;
 }
@@ -179,7 +179,8 @@ static Reading plan_reading(const Lowering *lowering, const PtxInstruction *inst
     reading.addresses = 0;
     for (unsigned i = 0; i < reading.count; i++) {
         unsigned lead = form ? 0 : i;
-        while (lead < i && !find_distance(lowering, form, reading.loads[lead].row, reading.loads[i].row, &reading.distances[i]))
+        while (lead < i &&
+               !find_distance(lowering, form, reading.loads[lead].row, reading.loads[i].row, &reading.distances[i]))
             lead++;
         reading.leads[i] = lead;
         reading.addresses += lead == i;
@@ -190,11 +191,16 @@ static Reading plan_reading(const Lowering *lowering, const PtxInstruction *inst
 }
 
 /* A transposed factor is read from sixteen rows. If each needs an address of its own, the registers run out. */
-static Loader *if_affordable(const Lowering *lowering, Loader *loader, FactorSource source)
+static Loader *if_affordable(Lowering *lowering, Loader *loader, FactorSource source)
 {
-    for (size_t i = 0; loader && source.is_transposed && i < loader->instructions.count; i++)
-        if (plan_reading(lowering, loader->instructions.items[i], source).addresses > MAX_ADDRESSES)
+    for (size_t i = 0; loader && source.is_transposed && i < loader->instructions.count; i++) {
+        const PtxInstruction *instruction = loader->instructions.items[i];
+        const PtxOperand *address = &instruction->operands[1];
+        Range range =
+            range_sum(matrix_rows_range(lowering, instruction, address), range_of_constant((int64_t)address->integer));
+        if (address_may_spill(lowering, range) || plan_reading(lowering, instruction, source).addresses > MAX_ADDRESSES)
             return NULL;
+    }
     return loader;
 }
 
@@ -222,7 +228,8 @@ void preload_plan(Lowering *lowering, ProductPlan *plan)
     find_loaders(lowering, plan);
     if (plan->divergence.uniform) {
         plan->views = views_create(lowering, plan->together, plan->divergence.uniform);
-        plan->forms = lane_forms_find(lowering->ir->arena, plan->flow, plan->together, plan->divergence.uniform, lowering->variant);
+        plan->forms = lane_forms_find(lowering->ir->arena, plan->flow, plan->together, plan->divergence.uniform,
+                                      lowering->variant);
     }
     for (size_t i = 0; i < plan->products.count; i++) {
         Product *product = plan->products.items[i];
@@ -268,7 +275,8 @@ static void load_factor(Lowering *lowering, const Preload *preload, MatrixRows r
     for (unsigned i = 0; i < reading.count; i++) {
         if (reading.leads[i] == i)
             addresses[i] = ir_binary(ir, "add", row_address(lowering, rows, reading.loads[i].row), offset);
-        line_load(lowering, (MatrixRows){addresses[reading.leads[i]], rows.offset + reading.distances[i]}, bytes,
+        Range range = range_sum(rows.range, range_of_constant(-(int64_t)reading.distances[i]));
+        line_load(lowering, (MatrixRows){addresses[reading.leads[i]], rows.offset + reading.distances[i], range}, bytes,
                   &pieces[i * MAX(bytes / WORD_BYTES, 1U)]);
     }
     for (unsigned i = 0; i < preload->count; i++)

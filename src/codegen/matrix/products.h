@@ -28,10 +28,10 @@ struct ProductPlan {
     Divergence divergence; /* zeroed if no block is known to be together */
     Product **by_instruction;
     VECTOR(Product *) products;
-    Loader **loaders;      /* for each variable that only ldmatrix writes */
+    Loader **loaders;       /* for each variable that only ldmatrix writes */
     const LaneForm **forms; /* for each variable; NULL where the divergence is */
-    Views *views;          /* so are these */
-    Accumulators *carried; /* for each block that heads a loop */
+    Views *views;           /* so are these */
+    Accumulators *carried;  /* for each block that heads a loop */
 };
 
 /* Whether the unit can do a product of these types at this instruction of the current frame. */

@@ -17,6 +17,7 @@
 enum {
     QUAD_LANES = 4,
     WORD_BYTES = 4,
+    ROW_BYTES = 16,
     TILE_COLUMNS = 8,
     HALF_ROWS = 8,
     MAX_STEPS = 8,
@@ -115,6 +116,7 @@ typedef struct Line {
 typedef struct MatrixRows {
     Value address;
     uint64_t offset;
+    Range range; /* of any byte of any row, less the offset */
 } MatrixRows;
 
 void line_gather(Lowering *lowering, const Line *line, Value *words);
@@ -151,6 +153,7 @@ bool nvptx_load_matrices(Lowering *lowering, Value row, bool transposed, Fragmen
 
 /* The constant offset is kept apart, so that instructions that differ only there share their shuffles. */
 MatrixRows matrix_read_rows(Lowering *lowering, const PtxOperand *operand);
+Range matrix_rows_range(Lowering *lowering, const PtxInstruction *instruction, const PtxOperand *operand);
 
 /* sparse.c */
 

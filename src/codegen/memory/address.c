@@ -70,6 +70,8 @@ Value address_of_variable(Lowering *lowering, const PtxVariable *variable)
     Value placement = ir_i64(variable->placement);
     if (ptx_is_kernel_parameter(variable))
         return ir_i64(KERNEL_PARAMETER_BASE + variable->placement);
+    if (variable == lowering->plan->local_array)
+        return ir_i64(0);
     if (variable->owner)
         return address_of_stack(lowering, frame_memory(lowering, variable));
     /* What names a texture or surface reference stands for its handle. */
@@ -136,6 +138,13 @@ static PtxSpace within_block(PtxSpace space)
     return space == PTX_SPACE_SHARED_CLUSTER ? PTX_SPACE_SHARED : space;
 }
 
+/* On AMD GPUs the low half of a generic address in LDS is the address in LDS. Saying so, unlike a cast, needs no test for
+ * null, and lets LLVM narrow the sums on an address that is only converted back. */
+static bool is_in_aperture(const Lowering *lowering, PtxSpace space)
+{
+    return lowering->target->kind == TARGET_AMDGPU && within_block(space) == PTX_SPACE_SHARED;
+}
+
 Address address_resolve(Lowering *lowering, PtxSpace space, Value address, uint64_t offset)
 {
     space = within_block(space);
@@ -153,6 +162,31 @@ Address address_resolve(Lowering *lowering, PtxSpace space, Value address, uint6
         .is_invariant = space == PTX_SPACE_CONST || (is_parameter && lowering->frame->function->source->is_kernel),
         .alignment = is_parameter ? sizeof(uint32_t) : MAX_ALIGNMENT,
     };
+}
+
+Range address_shared_range(Lowering *lowering, const PtxOperand *operand, PtxSpace space)
+{
+    Frame *frame = lowering->frame;
+    Value window = lowering->target->hooks->window(lowering, PTX_SPACE_SHARED);
+    if (!(lowering->variant.flags & KERNEL_VARIANT_SPILL) || !is_in_aperture(lowering, PTX_SPACE_SHARED) || operand->index_scale)
+        return (Range){0};
+    if (!frame->ranges)
+        frame->ranges = ranges_find(lowering->ir->arena, frame->function->flow, lowering->variant, (uint32_t)window.number);
+    bool is_generic = space == PTX_SPACE_GENERIC && operand->items[0].kind != PTX_OPERAND_VARIABLE;
+    return range_sum(range_of_operand(frame->ranges, &operand->items[0]), range_of_constant(is_generic ? -(int64_t)window.number : 0));
+}
+
+/* A negative address is no address at all. */
+bool address_may_spill(const Lowering *lowering, Range range)
+{
+    return lowering->variant.flags & KERNEL_VARIANT_SPILL && (!range.is_known || range.most >= lowering->variant.spill_offset);
+}
+
+Address address_resolve_shared(Lowering *lowering, Value address, Range range, uint64_t offset)
+{
+    if (address_may_spill(lowering, range_sum(range, range_of_constant((int64_t)offset))))
+        return address_resolve(lowering, PTX_SPACE_SHARED, address, offset);
+    return (Address){space_pointer(lowering, PTX_SPACE_SHARED, address, offset), PTX_SPACE_SHARED, .alignment = MAX_ALIGNMENT};
 }
 
 /* The address without its constant offset. */
@@ -194,14 +228,9 @@ Address address_of_operand(Lowering *lowering, const PtxOperand *operand, PtxSpa
             return stack_address(lowering, variable, base->integer + operand->integer);
         space = is_on_stack ? PTX_SPACE_LOCAL : variable->space;
     }
+    if (space == PTX_SPACE_SHARED)
+        return address_resolve_shared(lowering, base_value(lowering, operand), address_shared_range(lowering, operand, space), operand->integer);
     return address_resolve(lowering, space, base_value(lowering, operand), operand->integer);
-}
-
-/* On AMD GPUs the low half of a generic address in LDS is the address in LDS. Saying so, unlike a cast, needs no test for
- * null, and lets LLVM narrow the sums on an address that is only converted back. */
-static bool is_in_aperture(const Lowering *lowering, PtxSpace space)
-{
-    return lowering->target->kind == TARGET_AMDGPU && within_block(space) == PTX_SPACE_SHARED;
 }
 
 Value address_to_generic(Lowering *lowering, PtxSpace space, Value address)

@@ -1,4 +1,5 @@
 /* ld, st and the fences. */
+#include "codegen/frame.h"
 #include "codegen/memory/memory.h"
 
 enum {
@@ -67,10 +68,37 @@ static void store_strong(Lowering *lowering, const Access *access, Value value)
         memory_store_relaxed(lowering, ir_extract(ir, pieces, i), piece_pointer(ir, access, i), access->ordering.scope);
 }
 
+static bool is_in_local_array(const Lowering *lowering, const Access *access)
+{
+    return lowering->plan->local_array && access->address.space == PTX_SPACE_LOCAL &&
+           lowering->instruction->spaces[0] == PTX_SPACE_LOCAL && !lowering->frame->function->in_library;
+}
+
+/* Gives the word at the operand's address, or, given a value, replaces it. Each access takes the whole array, as a vector,
+ * which LLVM then keeps in registers. */
+static Value access_local_array(Lowering *lowering, const PtxOperand *operand, Value value)
+{
+    Ir *ir = lowering->ir;
+    const PtxVariable *array = lowering->plan->local_array;
+    unsigned count = (unsigned)(align_up(array->size, sizeof(uint32_t)) / sizeof(uint32_t));
+    Value memory = frame_memory(lowering, array);
+    Value words = ir_load(ir, ir_vector_of(IR_I32, count), memory, sizeof(uint32_t));
+    Value index = ir_binary_with(ir, "lshr", ir_resize(ir, address_value(lowering, operand), 32, false), 2);
+    if (ir_is_none(value))
+        return ir_compute(ir, IR_I32, "extractelement $v, $v", words, index);
+    ir_store(ir, ir_compute(ir, words.type, "insertelement $v, $v, $v", words, value, index), memory, sizeof(uint32_t));
+    return value;
+}
+
 static void lower_ld(Lowering *lowering, const PtxInstruction *instruction)
 {
     Access access = take_access(lowering, instruction, 1);
     bool is_read_only = lower_take(lowering, PTX_MOD_NC) || instruction->opcode == PTX_OP_LDU;
+    if (is_in_local_array(lowering, &access)) {
+        lower_write_elements(lowering, &instruction->operands[0], instruction->types[0],
+                             access_local_array(lowering, &instruction->operands[1], (Value){0}));
+        return;
+    }
     const char *metadata = access.address.is_invariant ? ", !invariant.load !{}"
                            : is_read_only              ? lowering->target->read_only_metadata
                                                        : "";
@@ -92,7 +120,9 @@ static void lower_st(Lowering *lowering, const PtxInstruction *instruction)
             lower_refuse(lowering, "leaves out an element, which Cuprite does not translate");
     Value value = lower_read_elements(lowering, source, instruction->types[0], instruction->vector);
     memory_release(lowering, access.ordering);
-    if (access.ordering.is_strong && !access.is_volatile)
+    if (is_in_local_array(lowering, &access))
+        access_local_array(lowering, &instruction->operands[0], value);
+    else if (access.ordering.is_strong && !access.is_volatile)
         store_strong(lowering, &access, value);
     else
         ir_emit(lowering->ir, "store $s$v, $v, align $u", access.is_volatile ? "volatile " : "", value,

@@ -4,6 +4,7 @@
  * counts from the target's window, and has 32 significant bits. */
 #pragma once
 
+#include "codegen/analysis/ranges.h"
 #include "codegen/lower.h"
 
 /* Where an access goes. A generic or spilled address gives a generic pointer. */
@@ -18,6 +19,12 @@ typedef struct Address {
 Address address_of_operand(Lowering *lowering, const PtxOperand *operand, PtxSpace space);
 /* The same for an integer address plus a constant. */
 Address address_resolve(Lowering *lowering, PtxSpace space, Value address, uint64_t offset);
+/* The same for a shared address that is known to lie in a range. */
+Address address_resolve_shared(Lowering *lowering, Value address, Range range, uint64_t offset);
+/* The range of the shared address that an operand names, less its offset, in an instruction for this space. It is known
+ * only where shared memory spills. */
+Range address_shared_range(Lowering *lowering, const PtxOperand *operand, PtxSpace space);
+bool address_may_spill(const Lowering *lowering, Range range);
 
 /* These take and give i64 addresses. */
 Value address_value(Lowering *lowering, const PtxOperand *operand);

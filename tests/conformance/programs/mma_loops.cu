@@ -206,9 +206,10 @@ int main(int argc, char **argv)
     bool ok = true;
     timed([&] {
         ok &= check<Halves, PLAIN>(trips) & check<Halves, PLAIN>(0) & check<Halves, PIPELINED>(trips) &
-              check<Halves, HALF_LOADS>(trips) & check<Halves, TRANSPOSED>(trips) & check<Halves, B_BY_WORDS>(trips) & check<Halves, RESCALED>(trips) &
-              check<Halves, NESTED>(trips) & check<Halves, LEAVES_EARLY>(trips) & check<Halves, WARPS_DIFFER>(trips) &
-              check<Bfloats, PLAIN>(trips) & check<Bytes, PIPELINED>(trips) & check<Bytes, B_BY_WORDS>(trips);
+              check<Halves, HALF_LOADS>(trips) & check<Halves, TRANSPOSED>(trips) & check<Halves, B_BY_WORDS>(trips) &
+              check<Halves, RESCALED>(trips) & check<Halves, NESTED>(trips) & check<Halves, LEAVES_EARLY>(trips) &
+              check<Halves, WARPS_DIFFER>(trips) & check<Bfloats, PLAIN>(trips) & check<Bytes, PIPELINED>(trips) &
+              check<Bytes, B_BY_WORDS>(trips);
     });
     return verdict(ok);
 }
