@@ -70,6 +70,8 @@ typedef struct TargetHooks {
     Value (*shuffle)(Lowering *lowering, Value mask, Value value, Value source_lane);
     /* A faster shuffle from lane ^ pattern. May be NULL. */
     Value (*shuffle_xor)(Lowering *lowering, Value mask, Value value, unsigned pattern);
+    /* PTX's shfl itself, from its three inputs. May be NULL. */
+    Value (*shuffle_as_written)(Lowering *lowering, Value mask, PtxModifier mode, const Value inputs[3]);
     Value (*ballot)(Lowering *lowering, Value mask, Value predicate);
     Value (*active_mask)(Lowering *lowering);
     /* Waits for the lanes and orders their memory accesses. */

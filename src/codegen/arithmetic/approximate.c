@@ -83,6 +83,8 @@ static Value scaled_root_or_logarithm(Lowering *lowering, PtxOpcode function, Va
 static Value with_subnormals(Lowering *lowering, PtxOpcode function, Value value)
 {
     Ir *ir = lowering->ir;
+    if (lowering->target->arithmetic->approximate_subnormal)
+        return lowering->target->arithmetic->approximate_subnormal(lowering, function, value);
     if (function == PTX_OP_SIN || function == PTX_OP_COS)
         return core(lowering, function, value);
     /* An exact root needs no scaling. */

@@ -36,6 +36,8 @@ struct ArithmeticHooks {
     Value (*mend_quotient)(Lowering *lowering, Value dividend, Value divisor, Value quotient);
     /* rcp, sqrt, rsqrt, ex2, lg2, sin or cos, with .approx.ftz. */
     Value (*approximate)(Lowering *lowering, PtxOpcode function, Value operand);
+    /* The same for an f32 without .ftz. NULL where the operand must be scaled instead. */
+    Value (*approximate_subnormal)(Lowering *lowering, PtxOpcode function, Value operand);
     /* min or max as PTX has them: a NaN counts as missing, and -0 is below +0. Also for vectors. */
     Value (*extreme)(Lowering *lowering, bool is_maximum, Value a, Value b);
     /* c plus the products of the four bytes of a and b. */

@@ -34,6 +34,11 @@ static Value approximate(Lowering *lowering, PtxOpcode function, Value operand)
     return instruction(ir, ir_format(ir, "$s.approx.ftz.$m", ptx_opcode_name(function), operand.type), &operand, 1);
 }
 
+static Value approximate_subnormal(Lowering *lowering, PtxOpcode function, Value operand)
+{
+    return instruction(lowering->ir, ir_format(lowering->ir, "$s.approx.f32", ptx_opcode_name(function)), &operand, 1);
+}
+
 static Value extreme(Lowering *lowering, bool is_maximum, Value a, Value b)
 {
     return IR_INTRINSIC(lowering->ir, is_maximum ? "maximumnum" : "minimumnum", a, b);
@@ -50,6 +55,7 @@ const ArithmeticHooks nvptx_arithmetic = {
     .has_half_fma = true,
     .directed = directed,
     .approximate = approximate,
+    .approximate_subnormal = approximate_subnormal,
     .extreme = extreme,
     .dot4 = dot4,
 };

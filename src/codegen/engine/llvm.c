@@ -98,11 +98,13 @@ static CUresult read_module(Session *session)
 static CUresult optimise(Session *session)
 {
     bool is_cpu = session->compilation->target->kind == TARGET_CPU;
+    /* The back end merges accesses only after it has given each its own pointer, which hides that they are neighbours. */
+    const char *passes = is_cpu ? "default<O3>" : "default<O3>,function(load-store-vectorizer)";
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMPassBuilderOptionsSetLoopUnrolling(options, false);
     LLVMPassBuilderOptionsSetLoopInterleaving(options, is_cpu);
     LLVMPassBuilderOptionsSetLoopVectorization(options, is_cpu);
-    LLVMErrorRef error = LLVMRunPasses(session->module, "default<O3>", session->machine, options);
+    LLVMErrorRef error = LLVMRunPasses(session->module, passes, session->machine, options);
     LLVMDisposePassBuilderOptions(options);
     if (!error)
         error = workarounds_apply(&session->module, session->compilation->target->kind);

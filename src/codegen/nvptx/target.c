@@ -124,6 +124,12 @@ static Value shuffle_xor(Lowering *lowering, Value mask, Value value, unsigned p
                    ir_i32(WARP_SIZE - 1));
 }
 
+static Value shuffle_as_written(Lowering *lowering, Value mask, PtxModifier mode, const Value inputs[3])
+{
+    const char *name = ir_format(lowering->ir, "llvm.nvvm.shfl.sync.$s.i32", ptx_modifier_name(mode));
+    return IR_CALL(lowering->ir, IR_I32, name, mask, inputs[0], inputs[1], inputs[2]);
+}
+
 static Value ballot(Lowering *lowering, Value mask, Value predicate)
 {
     return ir_binary(lowering->ir, "and", IR_CALL(lowering->ir, IR_I32, "llvm.nvvm.vote.ballot.sync", mask, predicate),
@@ -171,6 +177,7 @@ static const TargetHooks hooks = {
     .reserved_shared = reserved_shared,
     .shuffle = shuffle,
     .shuffle_xor = shuffle_xor,
+    .shuffle_as_written = shuffle_as_written,
     .ballot = ballot,
     .active_mask = active_mask,
     .warp_barrier = warp_barrier,

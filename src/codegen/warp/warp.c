@@ -70,10 +70,14 @@ static void compute_shfl(Lowering *lowering, Collective *collective)
     Value in_range =
         stays_within ? ir_i1(true)
                      : ir_compare(ir, mode == PTX_MOD_UP ? "sge" : "sle", source, ir_binary(ir, "or", first, clamp));
-    collective->outputs[0] =
-        is_fixed_xor ? ir_select(ir, in_range,
-                                 warp_shuffle_xor(lowering, collective->mask, value, (unsigned)offset.number), value)
-                     : warp_shuffle(lowering, collective->mask, value, ir_select(ir, in_range, source, lane));
+    const TargetHooks *hooks = lowering->target->hooks;
+    Value mask = collective->mask;
+    if (hooks->shuffle_as_written && !lowering->scheduler)
+        collective->outputs[0] = hooks->shuffle_as_written(lowering, mask, mode, collective->inputs);
+    else if (is_fixed_xor)
+        collective->outputs[0] = ir_select(ir, in_range, warp_shuffle_xor(lowering, mask, value, (unsigned)offset.number), value);
+    else
+        collective->outputs[0] = warp_shuffle(lowering, mask, value, ir_select(ir, in_range, source, lane));
     collective->outputs[1] = in_range;
 }
 
