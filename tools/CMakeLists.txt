@@ -3,29 +3,23 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # The cache knows a compiler by its build id.
 add_executable(cuprite-compile cuprite-compile/main.c)
 target_link_libraries(cuprite-compile PRIVATE cuprite_dispatch cuprite_codegen)
-target_link_options(cuprite-compile PRIVATE LINKER:--build-id)
+# comgr needs as deep a stack as Linux gives.
+target_link_options(cuprite-compile PRIVATE $<IF:$<BOOL:${WIN32}>,LINKER:--stack=0x4000000,LINKER:--build-id>)
 
 # Where the stand-ins for NVIDIA's compilers are, under lib, and how a wrapper names the library that it wraps.
 set(toolchain_folder cuprite)
 set(original_prefix cuprite-original-)
 add_compile_definitions(TOOLCHAIN_FOLDER="${toolchain_folder}" ORIGINAL_PREFIX="${original_prefix}")
 
-add_library(cuprite-redirect MODULE cuprite-redirect/redirect.c cuprite-redirect/programs.c)
-target_link_libraries(cuprite-redirect PRIVATE cuprite_base)
-set_target_properties(cuprite-redirect PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-install(TARGETS cuprite-redirect LIBRARY DESTINATION lib)
-
 add_subdirectory(corpus)
 find_package(ZLIB REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS cuprite/*.c)
+cuprite_sources(sources cuprite/*.c)
 add_executable(cuprite ${sources})
 target_link_libraries(cuprite PRIVATE cuprite_dispatch cuprite_corpus ZLIB::ZLIB)
 target_compile_definitions(cuprite PRIVATE CUPRITE_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(cuprite PRIVATE CUPRITE_REDIRECT_LIBRARY="$<TARGET_FILE_NAME:cuprite-redirect>")
 add_dependencies(cuprite cuprite-compile cuprite-redirect)
 cuprite_other_names(cuprite bin zluda_with)
-
-install(TARGETS cuprite cuprite-compile)
 
 add_subdirectory(toolchain)
 
@@ -34,14 +28,27 @@ set(cases algorithms/block algorithms/thread atomic/patterns barrier/patterns ca
           compiled/optimised control/loops independent/meeting independent/progress matrix/ldmatrix matrix/mma_bf16
           matrix/mma_f16 matrix/mma_int8 reports/large_shared reports/mixed_rounding reports/named_barriers
           warp/patterns warp/vote)
+if(WIN32)
+    set(data bin)
+else()
+    set(data share/cuprite)
+endif()
 foreach(case ${cases})
     foreach(ending ptx out)
         configure_file(${PROJECT_SOURCE_DIR}/tests/conformance/ptx/cases/${case}.${ending}
-                       ${PROJECT_BINARY_DIR}/share/cuprite/selftest/${case}.${ending} COPYONLY)
+                       ${PROJECT_BINARY_DIR}/${data}/selftest/${case}.${ending} COPYONLY)
     endforeach()
     string(APPEND rows "CASE(\"${case}\")")
 endforeach()
 set_source_files_properties(cuprite/selftest.c PROPERTIES COMPILE_DEFINITIONS "SELFTEST_CASES=${rows}")
+
+if(WIN32)
+    add_subdirectory(windows)
+    target_link_libraries(cuprite PRIVATE cuprite_inject)
+    return()
+endif()
+add_subdirectory(cuprite-redirect)
+install(TARGETS cuprite cuprite-compile)
 
 # cuprite_generated(KIND PATH) has the command make its manual page or a shell's completions.
 function(cuprite_generated kind path)

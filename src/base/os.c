@@ -21,3 +21,11 @@ int os_installed_path(const char *place, const char *name, char path[OS_PATH_BYT
     size_t room = OS_PATH_BYTES - (end - path);
     return (size_t)snprintf(end, room, "%s%s", place, name) < room ? 0 : ENAMETOOLONG;
 }
+
+const char *os_path_name(const char *path)
+{
+    const char *name = path + strlen(path);
+    while (name > path && !strchr(OS_CHOOSE("/", "/\\"), name[-1]))
+        name--;
+    return name;
+}

@@ -8,9 +8,13 @@
 /* For a name or a message that differs between the systems. */
 #ifdef _WIN32
 #define OS_CHOOSE(on_linux, on_windows) on_windows
+#define OS_ON_LINUX(...)
 #else
 #define OS_CHOOSE(on_linux, on_windows) on_linux
+#define OS_ON_LINUX(...) __VA_ARGS__
 #endif
+#define OS_IS_WINDOWS OS_CHOOSE(false, true)
+#define OS_PROGRAM_ENDING OS_CHOOSE("", ".exe")
 
 /* Shared libraries */
 
@@ -44,8 +48,12 @@ uint64_t os_nanoseconds(void);
 uint32_t os_process_id(void);
 /* No two living threads have the same. */
 uint64_t os_thread_id(void);
+/* Has the child of each fork call the function. */
+bool os_after_fork(void (*function)(void));
 /* The system and its release, without the machine's name. */
 void os_describe(char *text, size_t size);
+/* The first call of a program. Gives its arguments as UTF-8, and has standard output take bytes as they are. */
+char **os_start_program(char **arguments, int *count);
 /* NULL if it is unset. */
 const char *os_environment(const char *name);
 /* NULL unsets it. */
@@ -96,6 +104,12 @@ int os_path_kind(const char *path, OsPathKind *kind);
 int os_path_resolve(const char *path, char real_path[OS_PATH_BYTES]);
 /* Whether this user may read and write it. */
 int os_path_check_access(const char *path);
+/* Tries the paths under a folder that match a pattern, which may have * and {a,b}, until one is accepted. Without a test,
+ * any is. */
+typedef bool OsPathTest(const char *path, void *data);
+bool os_path_find(const char *folder, const char *pattern, OsPathTest *accept, void *data);
+/* The last part of a path. */
+const char *os_path_name(const char *path);
 
 typedef struct OsFileEntry {
     const char *name;
@@ -131,6 +145,7 @@ void os_library_visit(void (*visit)(const char *path, void *data), void *data);
 
 typedef struct OsChannel {
     int descriptor;
+    int keeper; /* on Windows, what the server lives no longer than */
 } OsChannel;
 
 /* A deadline is a value of os_nanoseconds. Past it, a function gives ETIMEDOUT; when the other end has gone, EPIPE. */

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -205,6 +206,27 @@ int os_path_resolve(const char *path, char real_path[OS_PATH_BYTES])
 int os_path_check_access(const char *path)
 {
     return access(path, R_OK | W_OK) == 0 ? 0 : errno;
+}
+
+/* The folder is only text. */
+bool os_path_find(const char *folder, const char *pattern, OsPathTest *accept, void *data)
+{
+    char whole[3 * OS_PATH_BYTES];
+    size_t length = 0;
+    for (; *folder && length < 2 * OS_PATH_BYTES; folder++) {
+        if (strchr("\\*?[]{}", *folder))
+            whole[length++] = '\\';
+        whole[length++] = *folder;
+    }
+    snprintf(whole + length, sizeof whole - length, "/%s", pattern);
+    glob_t matches;
+    if (glob(whole, GLOB_BRACE, NULL, &matches) != 0)
+        return false;
+    bool is_found = false;
+    for (size_t i = 0; !is_found && i < matches.gl_pathc; i++)
+        is_found = !accept || accept(matches.gl_pathv[i], data);
+    globfree(&matches);
+    return is_found;
 }
 
 int os_directory_make_private(const char *path, char real_path[OS_PATH_BYTES])

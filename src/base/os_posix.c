@@ -70,3 +70,14 @@ bool os_set_environment(const char *name, const char *value)
 {
     return (value ? setenv(name, value, true) : unsetenv(name)) == 0;
 }
+
+char **os_start_program(char **arguments, int *count)
+{
+    (void)count;
+    return arguments;
+}
+
+bool os_after_fork(void (*function)(void))
+{
+    return pthread_atfork(NULL, NULL, function) == 0;
+}

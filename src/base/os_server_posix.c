@@ -149,7 +149,7 @@ int os_server_start(const char *path, const char *argument, uint64_t deadline, O
 static void *exit_when_closed(void *unused)
 {
     (void)unused;
-    wait_until_ready((OsChannel){STDIN_FILENO}, POLLRDHUP, OS_NO_DEADLINE);
+    wait_until_ready((OsChannel){.descriptor = STDIN_FILENO}, POLLRDHUP, OS_NO_DEADLINE);
     _exit(EXIT_SUCCESS);
 }
 

@@ -112,3 +112,9 @@ const char *setting_path(const char *setting)
 {
     return word_of(os_environment(setting)).length ? os_environment(setting) : NULL;
 }
+
+void setting_rocm_folder(char *folder, size_t size)
+{
+    const char *root = setting_path(OS_CHOOSE("ROCM_PATH", "HIP_PATH"));
+    snprintf(folder, size, "%s/%s", root ? root : OS_CHOOSE("/opt/rocm", "C:/Program Files/AMD/ROCm"), OS_CHOOSE("lib", "bin"));
+}

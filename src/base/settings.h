@@ -13,6 +13,8 @@ CUresult setting_set(const char *setting, const char *const *names, uint32_t *se
 CUresult setting_number(const char *setting, uint64_t least, uint64_t most, uint64_t *number, Diagnostic *diagnostic);
 /* A path, exactly as given, or NULL when unset. */
 const char *setting_path(const char *setting);
+/* The folder of ROCm's libraries, or on Windows of the HIP SDK's. */
+void setting_rocm_folder(char *folder, size_t size);
 
 /* The same, for text from elsewhere, such as an option of a command. `setting` only names it. */
 CUresult setting_parse_choice(const char *setting, const char *text, const char *const *names, int *choice,

@@ -1,6 +1,11 @@
 add_subdirectory(device)
-cuprite_component(codegen cuprite_ptx cuprite_device_library llvm m)
+cuprite_component(codegen cuprite_ptx cuprite_device_library m)
 # The device library's sources are compiled to PTX, not for the host.
 get_target_property(sources cuprite_codegen SOURCES)
 list(FILTER sources EXCLUDE REGEX "/codegen/device/[^/]*$")
+if(WIN32)
+    list(FILTER sources EXCLUDE REGEX "/engine/(llvm|workarounds)\\.c$")
+else()
+    target_link_libraries(cuprite_codegen PUBLIC llvm)
+endif()
 set_target_properties(cuprite_codegen PROPERTIES SOURCES "${sources}")

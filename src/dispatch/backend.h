@@ -17,6 +17,8 @@ typedef struct BackendDeviceInfo {
     char name[256];
     char target[32]; /* what to compile for: "gfx1100", "x86-64-v3" or "sm_90" */
     uint8_t uuid[16];
+    uint64_t luid; /* by which Windows knows the adapter */
+    uint32_t luid_node_mask;
     int pci_domain;
     int pci_bus;
     int pci_device;

@@ -37,12 +37,8 @@ static struct {
 static CUresult choose_path(Diagnostic *diagnostic)
 {
     const char *chosen = setting_path("CUPRITE_COMPILER");
-    char own[OS_PATH_BYTES];
-    int error = chosen ? 0 : os_own_path(own);
-    if (!error && !chosen)
-        *strrchr(own, '/') = '\0';
-    if (!error && snprintf(path, sizeof path, "%s%s", chosen ? chosen : own, chosen ? "" : "/../bin/cuprite-compile") >=
-                      OS_PATH_BYTES)
+    int error = chosen ? 0 : os_installed_path(OS_PROGRAMS, "cuprite-compile" OS_PROGRAM_ENDING, path);
+    if (chosen && snprintf(path, sizeof path, "%s", chosen) >= OS_PATH_BYTES)
         error = ENAMETOOLONG;
     if (error)
         return diagnose(diagnostic, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
@@ -57,7 +53,7 @@ CUresult compiler_open(Diagnostic *diagnostic)
     pool.vacancies = capacity = MIN(MAX(os_processor_count(), 2), MAX_WORKERS);
     pool.identified = false;
 
-    engine = CODEGEN_ENGINE_LLVM;
+    engine = OS_CHOOSE(CODEGEN_ENGINE_LLVM, CODEGEN_ENGINE_COMGR);
     timeout_seconds = DEFAULT_TIMEOUT_SECONDS;
     TRY(setting_choice("CUPRITE_ENGINE", compiler_engine_names, &engine, diagnostic));
     TRY(setting_number("CUPRITE_COMPILE_TIMEOUT", 1, MAX_TIMEOUT_SECONDS, &timeout_seconds, diagnostic));
@@ -79,7 +75,7 @@ unsigned compiler_capacity(void)
 static CUresult cannot_start(const char *cause, Diagnostic *diagnostic)
 {
     return diagnose(diagnostic, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
-                    "cannot start the compiler %s: %s; install Cuprite again, with bin/ next to lib/", path, cause);
+                    "cannot start the compiler %s: %s; install Cuprite again" OS_ON_LINUX(", with bin/ next to lib/"), path, cause);
 }
 
 static CUresult identify_file(Hash *identity, Diagnostic *diagnostic)

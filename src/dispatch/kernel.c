@@ -110,6 +110,14 @@ const ProgramKernel *kernel_description(const Kernel *kernel)
     return &kernel->description;
 }
 
+const char *kernel_source(const Kernel *kernel, Arena *arena)
+{
+    const char *slice;
+    Diagnostic ignored;
+    return program_slice(kernel->program, kernel->number, arena, &slice, &(size_t){0}, &ignored) == CUDA_SUCCESS ? slice
+                                                                                                                 : NULL;
+}
+
 uint32_t kernel_dynamic_shared_limit(const Kernel *kernel)
 {
     return kernel->dynamic_shared_limit;

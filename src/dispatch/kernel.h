@@ -15,6 +15,8 @@ enum {
 };
 
 const ProgramKernel *kernel_description(const Kernel *kernel);
+/* The PTX of the kernel and of what it reaches, in the arena; NULL if it cannot be had. */
+const char *kernel_source(const Kernel *kernel, Arena *arena);
 
 /* CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES. It must leave the kernel within the opt-in size. */
 uint32_t kernel_dynamic_shared_limit(const Kernel *kernel);

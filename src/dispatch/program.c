@@ -10,6 +10,7 @@
 #include "dispatch/private.h"
 #include "dispatch/progress.h"
 #include "dispatch/source.h"
+#include "dispatch/trace.h"
 
 /* A module that has had one kernel compiled is likely to have more. This much text is kept for them, in all. */
 enum {
@@ -155,7 +156,9 @@ static CUresult obtain_index(Program *program, Diagnostic *diagnostic)
         return CUDA_SUCCESS;
     TRY(obtain_text(program, diagnostic));
     PtxIndex *index;
+    uint64_t start = os_nanoseconds();
     CUresult result = ptx_index_build(program->source.name, program->text, program->text_size, &index, diagnostic);
+    trace_event("module", program->source.name, start, (TraceField[]){{"ptx", result ? program->text : NULL}, {0}});
     drop_text(program);
     if (result != CUDA_SUCCESS)
         return result == CUDA_ERROR_OUT_OF_MEMORY ? source_out_of_memory(diagnostic) : result;

@@ -1,6 +1,8 @@
 /* Questions about devices, and about pairs of them. */
 #include "driver/device.h"
 
+#include "base/os.h"
+
 #include <stdio.h>
 
 CUresult api_cuDeviceGetCount(int *count)
@@ -34,6 +36,17 @@ CUresult api_cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice ordinal)
     REQUIRE(uuid);
     TRY(device_from_ordinal(ordinal, &device));
     memcpy(uuid, device->info->uuid, sizeof *uuid);
+    return CUDA_SUCCESS;
+}
+
+CUresult api_cuDeviceGetLuid(char *luid, unsigned *node_mask, CUdevice ordinal)
+{
+    Device *device;
+    REQUIRE(luid && node_mask);
+    TRY(device_from_ordinal(ordinal, &device));
+    REQUIRE_OR(OS_IS_WINDOWS, CUDA_ERROR_NOT_SUPPORTED);
+    memcpy(luid, &device->info->luid, sizeof device->info->luid);
+    *node_mask = device->info->luid_node_mask;
     return CUDA_SUCCESS;
 }
 

@@ -1,4 +1,7 @@
 /* The exported symbols and cuGetProcAddress, all made from the table of entry points. */
+#include "base/os.h"
+#include "dispatch/trace.h"
+#include "driver/call_trace.h"
 #include "driver/process.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -22,11 +25,17 @@
 #define SECOND(first, second, ...) second
 #define PARAMETER(type, name) type name
 #define ARGUMENT(type, name) name
+#define DESCRIPTION(spelling, ...) {.type = #spelling __VA_OPT__(, .value = &__VA_ARGS__, .size = sizeof(spelling))}
 
 /* TWIN_<kind>(f, symbol, ...) is f(the twin's suffix, symbol, ...), or nothing where there is no twin. */
 #define TWIN_NONE(f, ...)
 #define TWIN_PTSZ(f, ...) f(_ptsz, __VA_ARGS__)
 #define TWIN_PTDS(f, ...) f(_ptds, __VA_ARGS__)
+
+static inline uint64_t start_of_call(void)
+{
+    return trace_is_on() ? os_nanoseconds() : 0;
+}
 
 /* CUPRITE_LOG=info shows the calls that fail, and debug shows all. */
 static __attribute__((noinline)) CUresult traced(const char *symbol, CUresult result)
@@ -39,15 +48,22 @@ static __attribute__((noinline)) CUresult traced(const char *symbol, CUresult re
 
 static CUresult refuse(const char *symbol, atomic_bool *reported)
 {
+    if (trace_is_on())
+        call_trace(symbol, os_nanoseconds(), NULL, 0, CUDA_ERROR_NOT_SUPPORTED);
     return atomic_exchange(reported, true) ? CUDA_ERROR_NOT_SUPPORTED : unsupported(symbol);
 }
 
 #define DEFINE_ENTRY(suffix, symbol, needs, ...)                                                     \
     static __attribute__((noinline)) CUresult checked_##symbol##suffix(EACH(PARAMETER, __VA_ARGS__)) \
     {                                                                                                \
+        uint64_t start = start_of_call();                                                            \
         CUresult result = process_admit(needs, #suffix[0]);                                          \
         if (result == CUDA_SUCCESS)                                                                  \
             result = api_##symbol(EACH(ARGUMENT, __VA_ARGS__));                                      \
+        if (start) {                                                                                 \
+            const CallArgument arguments[] = {EACH(DESCRIPTION, __VA_ARGS__)};                       \
+            call_trace(#symbol #suffix, start, arguments, COUNT_OF(arguments), result);              \
+        }                                                                                            \
         return traced(#symbol #suffix, result);                                                      \
     }                                                                                                \
     EXPORTED CUresult symbol##suffix(EACH(PARAMETER, __VA_ARGS__))                                   \

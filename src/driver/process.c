@@ -3,6 +3,7 @@
 
 #include "base/settings.h"
 #include "dispatch/progress.h"
+#include "dispatch/trace.h"
 #include "driver/device.h"
 
 _Thread_local Thread this_thread;
@@ -93,7 +94,7 @@ static CUresult start(void)
     if (pthread_key_create(&thread_key, end_thread) || pthread_atfork(NULL, NULL, disown_in_child) ||
         atexit(end_process))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    process_is_plain = !log_enabled(LOG_INFO);
+    process_is_plain = !log_enabled(LOG_INFO) && !trace_is_on();
     process_state = CUDA_SUCCESS;
     return CUDA_SUCCESS;
 }

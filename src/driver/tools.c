@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/os.h"
+#include "dispatch/trace.h"
 #include "driver/context.h"
 
 enum {
@@ -31,6 +33,7 @@ static void keep_message(const char *text)
 void tools_note_error(char *text)
 {
     keep_message(text);
+    trace_event("error", "error", os_nanoseconds(), (TraceField[]){{"message", text}, {0}});
     LOCKED(&listener_lock);
     for (size_t i = 0; i < listeners.count; i++) {
         const Listener *listener = listeners.items[i];
@@ -95,7 +98,7 @@ CUresult api_cuLogsDumpToFile(CUlogIterator *iterator, const char *path, unsigne
     size_t size = sizeof text;
     REQUIRE(path);
     TRY(api_cuLogsDumpToMemory(iterator, text, &size, flags));
-    FILE *file = fopen(path, "w");
+    FILE *file = os_file_open(path, "w");
     if (!file || ((fputs(text, file) < 0) | fclose(file)))
         return log_failure(CUDA_ERROR_OPERATING_SYSTEM, "cannot write %s: %s", path, strerror(errno));
     return CUDA_SUCCESS;

@@ -74,6 +74,8 @@ static CUresult describe_device(int ordinal, int greatest_priority, HipDevice *d
              properties.gcnArchName);
     snprintf(info->name, sizeof info->name, "%s", properties.name[0] ? properties.name : info->target);
     memcpy(info->uuid, &properties.uuid, sizeof info->uuid);
+    memcpy(&info->luid, properties.luid, sizeof info->luid);
+    info->luid_node_mask = properties.luidDeviceNodeMask;
     device->ordinal = ordinal;
     /* On RDNA, HIP's multiprocessor is a pair of compute units. */
     device->speed = (int64_t)info->multiprocessors * (properties.major >= FIRST_RDNA_MAJOR ? 2 : 1) * info->clock_khz;

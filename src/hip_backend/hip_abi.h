@@ -100,7 +100,8 @@ typedef struct hipMemsetParams {
 typedef struct hipDeviceProp_tR0600 {
     char name[256];
     char uuid[16];
-    int unused_luid[3];
+    char luid[8];
+    unsigned luidDeviceNodeMask;
     size_t totalGlobalMem;
     size_t sharedMemPerBlock;
     int unused_launch_limits[11];

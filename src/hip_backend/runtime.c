@@ -6,18 +6,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/log.h"
 #include "base/os.h"
 #include "base/settings.h"
 
-#define CPU_REMEDY ", or set CUPRITE_BACKEND=cpu to run without a GPU"
+#define CPU_REMEDY OS_CHOOSE(", or set CUPRITE_BACKEND=cpu to run without a GPU", "")
+#define ROCM OS_CHOOSE("ROCm", "AMD's HIP SDK")
 #define KERNEL_DRIVER_NODE "/dev/kfd"
 
 enum {
     OLDEST_USABLE = 6,
-    PATH_BYTES = 4096,
 };
 
 typedef struct HipRelease {
@@ -27,9 +26,9 @@ typedef struct HipRelease {
 
 /* In order of preference. HIP 5 is looked for only to be refused by name. */
 static const HipRelease releases[] = {
-    {7, "libamdhip64.so.7"},
-    {6, "libamdhip64.so.6"},
-    {5, "libamdhip64.so.5"},
+    {7, OS_CHOOSE("libamdhip64.so.7", "amdhip64_7.dll")},
+    {6, OS_CHOOSE("libamdhip64.so.6", "amdhip64_6.dll")},
+    {5, OS_CHOOSE("libamdhip64.so.5", "amdhip64.dll")},
 };
 
 typedef struct HipSearch {
@@ -64,7 +63,7 @@ static bool try_library(HipSearch *search, const HipRelease *release, const char
         return search->library != NULL;
     /* The loader's message starts with the file at fault: the path as given if nothing is there. */
     const char *error = os_library_error();
-    bool absent = strncmp(error, path, strlen(path)) == 0 && access(path, F_OK) != 0;
+    bool absent = strncmp(error, path, strlen(path)) == 0 && os_path_kind(path, &(OsPathKind){0}) != 0;
     if (!absent && !search->broken.text[0] && release->major >= OLDEST_USABLE)
         diagnose(&search->broken, CUDA_ERROR_NO_DEVICE, "%s does not load: %s", release->library, error);
     return false;
@@ -76,12 +75,17 @@ static bool find_library(HipSearch *search)
     for (size_t i = 0; i < COUNT_OF(releases); i++)
         if (try_library(search, &releases[i], releases[i].library, OS_LIBRARY_IF_LOADED))
             return true;
-    const char *root = setting_path("ROCM_PATH");
+    char folder[OS_PATH_BYTES], paths[COUNT_OF(releases)][2 * OS_PATH_BYTES];
+    setting_rocm_folder(folder, sizeof folder);
+    for (size_t i = 0; i < COUNT_OF(releases); i++)
+        snprintf(paths[i], sizeof paths[i], "%s/%s", folder, releases[i].library);
+    /* The display driver brings runtimes of its own, but the SDK's libraries work only with the SDK's. */
+    for (size_t i = 0; OS_IS_WINDOWS && releases[i].major >= OLDEST_USABLE; i++)
+        if (try_library(search, &releases[i], paths[i], OS_LIBRARY_LOAD))
+            return true;
     for (size_t i = 0; i < COUNT_OF(releases); i++) {
-        char path[PATH_BYTES];
-        snprintf(path, sizeof path, "%s/lib/%s", root ? root : "/opt/rocm", releases[i].library);
         if (try_library(search, &releases[i], releases[i].library, OS_LIBRARY_LOAD) ||
-            try_library(search, &releases[i], path, OS_LIBRARY_LOAD))
+            try_library(search, &releases[i], paths[i], OS_LIBRARY_LOAD))
             return true;
     }
     return false;
@@ -102,7 +106,7 @@ static CUresult bind_functions(const HipSearch *search)
         hip_functions.hipGraphCreate = NULL;
     const char *missing = os_library_import(search->library, imports, COUNT_OF(imports));
     if (missing)
-        return log_failure(CUDA_ERROR_NO_DEVICE, "%s has no %s; reinstall ROCm 6 or 7" CPU_REMEDY,
+        return log_failure(CUDA_ERROR_NO_DEVICE, "%s has no %s; reinstall " ROCM " 6 or 7" CPU_REMEDY,
                            search->release->library, missing);
     return CUDA_SUCCESS;
 }
@@ -116,19 +120,20 @@ static CUresult load_runtime(void)
     if (found)
         os_library_close(search.library);
     if (search.broken.text[0])
-        return log_failure(CUDA_ERROR_NO_DEVICE, "%s; repair the ROCm installation" CPU_REMEDY, search.broken.text);
+        return log_failure(CUDA_ERROR_NO_DEVICE, "%s; repair the installation of " ROCM CPU_REMEDY, search.broken.text);
     if (found)
-        return log_failure(CUDA_ERROR_NO_DEVICE, "HIP %d (%s) is too old; install ROCm 6 or 7" CPU_REMEDY,
+        return log_failure(CUDA_ERROR_NO_DEVICE, "HIP %d (%s) is too old; install " ROCM " 6 or 7" CPU_REMEDY,
                            search.release->major, search.release->library);
-    return log_failure(CUDA_ERROR_NO_DEVICE, "no HIP runtime (libamdhip64.so.7 or .6) was found; install ROCm 6 or 7, "
-                                             "name its folder in ROCM_PATH" CPU_REMEDY);
+    return log_failure(CUDA_ERROR_NO_DEVICE, "no HIP runtime (%s) was found; install " ROCM " 6 or 7, name its folder in %s" CPU_REMEDY,
+    OS_CHOOSE("libamdhip64.so.7 or .6", "amdhip64_7.dll or _6"), OS_CHOOSE("ROCM_PATH", "HIP_PATH"));
 }
 
 /* HIP gives the same error whatever keeps it from a GPU. */
 static CUresult explain_no_device(hipError_t error)
 {
-    if (access(KERNEL_DRIVER_NODE, R_OK | W_OK) != 0) {
-        if (errno == ENOENT)
+    int obstacle = OS_IS_WINDOWS ? 0 : os_path_check_access(KERNEL_DRIVER_NODE);
+    if (obstacle) {
+        if (obstacle == ENOENT)
             return log_failure(CUDA_ERROR_NO_DEVICE,
                                "no AMD GPU: " KERNEL_DRIVER_NODE " does not exist; load the amdgpu driver (a container "
                                "needs --device " KERNEL_DRIVER_NODE " --device /dev/dri)" CPU_REMEDY);
@@ -141,8 +146,7 @@ static CUresult explain_no_device(hipError_t error)
             return log_failure(CUDA_ERROR_NO_DEVICE, "HIP finds no AMD GPU with %s set; unset it" CPU_REMEDY,
                                filters[i]);
     return log_failure(CUDA_ERROR_NO_DEVICE,
-                       "HIP finds no AMD GPU (error %d); install a ROCm that lists yours in rocminfo" CPU_REMEDY,
-                       error);
+                       "HIP finds no AMD GPU (error %d); install a %s" CPU_REMEDY, error, OS_CHOOSE("ROCm that lists yours in rocminfo", "HIP SDK that lists yours in hipInfo"));
 }
 
 static CUresult start_runtime(int *device_count)
@@ -164,15 +168,15 @@ static CUresult start_runtime(int *device_count)
 CUresult hip_runtime_start(int *device_count)
 {
     static const char setting[] = "CUDA_VISIBLE_DEVICES";
-    const char *value = getenv(setting);
+    const char *value = os_environment(setting);
     if (!value)
         return start_runtime(device_count);
     char *saved = strdup(value);
     if (!saved)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    unsetenv(setting);
+    os_set_environment(setting, NULL);
     CUresult result = start_runtime(device_count);
-    if (setenv(setting, saved, true) != 0)
+    if (!os_set_environment(setting, saved))
         result = CUDA_ERROR_OUT_OF_MEMORY;
     free(saved);
     return result;

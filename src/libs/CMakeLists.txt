@@ -1,13 +1,18 @@
-# cuprite_replacement(TARGET VERSION_SCRIPT) makes a shared library stand in for one of NVIDIA's, beside our driver.
+# cuprite_replacement(TARGET VERSION_SCRIPT DLL) makes a shared library stand in for one of NVIDIA's, beside our driver.
 # It is never unloaded, because a graph may hold its functions.
-function(cuprite_replacement target exports)
+function(cuprite_replacement target exports dll)
+    add_dependencies(libraries ${target})
+    if(WIN32)
+        cuprite_dll(${target} ${dll})
+        set_property(GLOBAL APPEND_STRING PROPERTY CUPRITE_REPLACEMENT_DLLS ,${dll}.dll)
+        return()
+    endif()
     set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
     file(CONFIGURE OUTPUT ${script} CONTENT "${exports};\n")
     set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${script}
                                                BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
     target_link_options(${target} PRIVATE LINKER:-Bsymbolic,--no-undefined,-z,nodelete,--version-script=${script})
     install(TARGETS ${target} LIBRARY DESTINATION lib)
-    add_dependencies(libraries ${target})
 endfunction()
 
 # cuprite_library(NAME) makes cuprite_NAME of the C files under the current folder, but for version.c.
@@ -25,7 +30,8 @@ function(cuprite_library_release name major minor)
     target_link_libraries(${name}${major} PRIVATE cuprite_${name})
     target_compile_definitions(${name}${major} PRIVATE LIBRARY_MAJOR=${major} LIBRARY_MINOR=${minor})
     set_target_properties(${name}${major} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major})
-    cuprite_replacement(${name}${major} "lib${name}.so.${major} { global: ${name}*; cuprite_*; local: *; }")
+    cuprite_replacement(${name}${major} "lib${name}.so.${major} { global: ${name}*; cuprite_*; local: *; }"
+                        ${name}64_${major})
 endfunction()
 
 # cuprite_kernels(USER SOURCE) has clang make PTX of the CUDA file SOURCE, for the KERNEL_MODULE in the C file USER.

@@ -74,6 +74,8 @@ int main(void)
     FACT_TYPE(hipDeviceProp_tR0600);
     FACT_FIELD(hipDeviceProp_tR0600, name);
     FACT_FIELD(hipDeviceProp_tR0600, uuid);
+    FACT_FIELD(hipDeviceProp_tR0600, luid);
+    FACT_FIELD(hipDeviceProp_tR0600, luidDeviceNodeMask);
     FACT_FIELD(hipDeviceProp_tR0600, totalGlobalMem);
     FACT_FIELD(hipDeviceProp_tR0600, sharedMemPerBlock);
     FACT_FIELD(hipDeviceProp_tR0600, clockRate);

@@ -8,15 +8,18 @@
 
 #include "base/settings.h"
 #include "command.h"
+#include "report.h"
 
 static const char help[] =
-    "Usage: cuprite compile FILE --target TARGET [OPTION...] -o OUT\n"
+    "Usage: cuprite compile FILE --target TARGET [OPTION...] [-o OUT]\n"
     "       cuprite compile --each FILE... --target TARGET [OPTION...]\n\n"
     "Compiles the kernels of FILE, which is PTX or a fat binary, into one code object.\n"
     "With --each, compiles every kernel on its own, keeps nothing, and reports those that fail;\n"
     "a FILE may then also be a program or a library.\n\n"
     "  --target TARGET  an AMD GPU (gfx1100), a CPU level (x86-64-v3) or an NVIDIA GPU (sm_80)\n"
     "  -o, --output OUT where to write; - is standard output\n"
+    "  --resources      report each kernel's registers, LDS and scratch memory\n"
+    "  --json           report those, or the outcome of --each, as JSON\n"
     "  --kernel NAME    only this kernel\n"
     "  --engine ENGINE  llvm or comgr (default: CUPRITE_ENGINE, else llvm)\n"
     "  --emit STAGE     code (default), ir, optimised-ir or assembly\n"
@@ -63,6 +66,12 @@ static CUresult apply_option(int letter, const char *value, CompileOptions *opti
     case 'a':
         options->each = true;
         return CUDA_SUCCESS;
+    case 'r':
+        options->reports = true;
+        return CUDA_SUCCESS;
+    case 'J':
+        options->reports = options->as_json = true;
+        return CUDA_SUCCESS;
     case 'e':
         return setting_parse_choice("--engine", value, compiler_engine_names, &options->engine, diagnostic);
     case 'm':
@@ -87,13 +96,19 @@ static const char *find_conflict(const CompileOptions *options)
         return "name a file to compile";
     if (!options->target)
         return "name a target, as in --target gfx1100";
+    if (options->each && options->reports && !options->as_json)
+        return "--resources does not go with --each";
     if (options->each)
         return options->output ? "--each writes no output, so it takes no -o" : NULL;
     if (options->file_count > 1)
         return "several files need --each";
     if (options->sample || options->seed || options->jobs)
         return "--sample, --seed and --jobs need --each";
-    return options->output ? NULL : "name the output with -o";
+    if (options->reports && options->stage != CODEGEN_STAGE_CODE)
+        return "resources are known only with --emit code";
+    if (options->reports)
+        return options->output && strcmp(options->output, "-") == 0 ? "the report needs standard output" : NULL;
+    return options->output ? NULL : "name the output with -o, or ask for --resources";
 }
 
 static CUresult read_options(int argument_count, char **arguments, CompileOptions *options, Diagnostic *diagnostic)
@@ -104,14 +119,15 @@ static CUresult read_options(int argument_count, char **arguments, CompileOption
         {"emit", required_argument, NULL, 'm'},   {"variant", required_argument, NULL, 'v'},
         {"block", required_argument, NULL, 'b'},  {"each", no_argument, NULL, 'a'},
         {"sample", required_argument, NULL, 'n'}, {"seed", required_argument, NULL, 's'},
-        {"jobs", required_argument, NULL, 'j'},   {0},
+        {"jobs", required_argument, NULL, 'j'},   {"resources", no_argument, NULL, 'r'},
+        {"json", no_argument, NULL, 'J'},         {0},
     };
     TRY(compiler_open(diagnostic));
     *options = (CompileOptions){.engine = compiler_engine(), .flags = KERNEL_VARIANT_HOST_VISIBLE};
     for (int letter; (letter = getopt_long(argument_count, arguments, ":o:j:", known, NULL)) != -1;) {
         if (letter == '?')
             return diagnose(diagnostic, CUDA_ERROR_INVALID_VALUE, "there is no option '%s'", arguments[optind - 1]);
-        if (letter == ':' || (letter != 'a' && !optarg[0]))
+        if (letter == ':' || (!strchr("arJ", letter) && !optarg[0]))
             return diagnose(diagnostic, CUDA_ERROR_INVALID_VALUE, "an option lacks its value, at '%s'",
                             arguments[optind - 1]);
         TRY(apply_option(letter, optarg, options, diagnostic));
@@ -160,13 +176,34 @@ CUresult compile_kernels(const CompileOptions *options, Program *program, uint32
 
 static CUresult write_output(const char *path, const CodegenJob *job, Diagnostic *diagnostic)
 {
-    FILE *stream = strcmp(path, "-") == 0 ? stdout : fopen(path, "wb");
+    FILE *stream = strcmp(path, "-") == 0 ? stdout : os_file_open(path, "wb");
     bool written = stream && fwrite(job->output, 1, job->output_size, stream) == job->output_size;
     if (stream && stream != stdout)
         written &= fclose(stream) == 0;
     if (!written)
         return diagnose(diagnostic, CUDA_ERROR_OPERATING_SYSTEM, "cannot write %s: %s", path, strerror(errno));
     return CUDA_SUCCESS;
+}
+
+static void report_resources(const CompileOptions *options, const Program *program, uint32_t first,
+                             const CodegenJob *job)
+{
+    report_open(options->as_json);
+    report_text("target", "%s", options->target);
+    report_begin_list("kernels");
+    for (size_t i = 0; i < job->kernel_count; i++) {
+        const KernelResources *resources = &job->kernels[i].resources;
+        ProgramKernel kernel = program_kernel(program, first + i);
+        report_begin_object(NULL);
+        report_text("name", "%s", kernel.name);
+        if (resources->registers)
+            report_number("registers", resources->registers);
+        report_number("lds_bytes", resources->fixed_shared_bytes);
+        report_number("scratch_bytes", resources->local_bytes);
+        report_end();
+    }
+    report_end();
+    report_close();
 }
 
 static CUresult compile_program(const CompileOptions *options, Program *program, Arena *arena, Diagnostic *diagnostic)
@@ -183,7 +220,11 @@ static CUresult compile_program(const CompileOptions *options, Program *program,
         return diagnose(diagnostic, CUDA_ERROR_NOT_FOUND, "%s has no kernels", options->files[0]);
     CodegenJob job;
     TRY(compile_kernels(options, program, first, count, arena, &job, diagnostic));
-    return write_output(options->output, &job, diagnostic);
+    if (options->output)
+        TRY(write_output(options->output, &job, diagnostic));
+    if (options->reports)
+        report_resources(options, program, first, &job);
+    return CUDA_SUCCESS;
 }
 
 static CUresult compile_file(const CompileOptions *options, Diagnostic *diagnostic)

@@ -14,6 +14,8 @@ typedef struct CompileOptions {
     int stage;      /* CodegenStage */
     uint32_t flags; /* KernelVariantFlag */
     uint64_t block; /* 0 for each kernel's own bound */
+    bool reports;
+    bool as_json;
     bool each;
     uint64_t sample; /* 0 for all */
     uint64_t seed;

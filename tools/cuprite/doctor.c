@@ -70,7 +70,7 @@ static void check_start(const Survey *survey, const char *root)
     bool wants_hip = setting_choice("CUPRITE_BACKEND", backends, &(int){0}, &ignored) == CUDA_SUCCESS;
     bool has_failed = survey->result != CUDA_SUCCESS;
     KernelFindings kernel = {.has_usable_gpu = true};
-    if (wants_hip && OS_CHOOSE(true, false))
+    if (wants_hip && !OS_IS_WINDOWS)
         kernel = doctor_examine_kernel(root);
     if (kernel.obstacle && (has_failed || kernel.targets.count))
         note(has_failed && !kernel.has_usable_gpu ? SEVERITY_ERROR : SEVERITY_WARNING, "%s", kernel.obstacle);

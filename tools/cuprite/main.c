@@ -1,7 +1,9 @@
 /* cuprite: the command line. */
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
+#include "base/os.h"
 #include "command.h"
 #include "isolate.h"
 
@@ -66,16 +68,11 @@ static void invoke(void *data)
     invocation->status = run(invocation->argument_count, invocation->arguments);
 }
 
-static bool is_launcher(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return strcmp(slash ? slash + 1 : path, "zluda_with") == 0;
-}
-
 int main(int argument_count, char **arguments)
 {
+    arguments = os_start_program(arguments, &argument_count);
     Invocation invocation = {argument_count - 1, arguments + 1, COMMAND_FAILED};
-    if (argument_count > 0 && is_launcher(arguments[0])) {
+    if (argument_count > 0 && strncasecmp(os_path_name(arguments[0]), "zluda_with", strlen("zluda_with")) == 0) {
         arguments[0] = "run";
         invocation = (Invocation){argument_count, arguments, COMMAND_FAILED};
     }

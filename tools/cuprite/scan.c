@@ -177,14 +177,6 @@ bool scan_is_named_as_image(const char *path)
     return ends_with(path, ".ptx") || ends_with(path, ".cubin") || ends_with(path, ".fatbin");
 }
 
-static const char *file_name_of(const char *path)
-{
-    const char *name = path + strlen(path);
-    while (name > path && !strchr(OS_CHOOSE("/", "/\\"), name[-1]))
-        name--;
-    return name;
-}
-
 static ScanVerdict examine(Place place, OsMapping file)
 {
     Scan *scan = place.scan;
@@ -192,7 +184,7 @@ static ScanVerdict examine(Place place, OsMapping file)
     scan->code = IMAGE_CODE_LINKED;
     scan->findings = (Findings){0};
     bool is_host_file = image_is_host_file(file.bytes, file.size);
-    if (is_host_file && scan_is_replaced(file_name_of(place.path)))
+    if (is_host_file && scan_is_replaced(os_path_name(place.path)))
         return SCAN_REPLACED;
     if (!is_host_file &&
         !((place.was_named || scan_is_named_as_image(place.path)) && image_is_one(file.bytes, file.size)))
@@ -204,7 +196,7 @@ static ScanVerdict examine(Place place, OsMapping file)
 /* Unpacking is slow, so a member is chosen by its name: a library, a program or an image. */
 static bool may_hold_code(const char *path)
 {
-    const char *name = file_name_of(path);
+    const char *name = os_path_name(path);
     return ends_with(name, ".so") || strstr(name, ".so.") || ends_with(name, ".dll") || ends_with(name, ".pyd") ||
            ends_with(name, ".exe") || (name[0] && !strchr(name, '.')) || scan_is_named_as_image(name);
 }

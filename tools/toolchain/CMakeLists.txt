@@ -1,13 +1,38 @@
 # What stands between a framework and NVIDIA's compilers. Only `cuprite run` brings it into play, so it has a folder
 # that is on no search path.
-set(folder lib/${toolchain_folder})
+if(WIN32)
+    set(folder bin/${toolchain_folder})
+else()
+    set(folder lib/${toolchain_folder})
+endif()
 
 add_executable(ptxas assembler.c)
 target_link_libraries(ptxas PRIVATE cuprite_dispatch)
 set_target_properties(ptxas PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 cuprite_other_names(ptxas ${folder} nvlink)
-install(TARGETS ptxas DESTINATION ${folder})
 add_dependencies(cuprite ptxas)
+
+if(WIN32)
+    # cuprite_wrapper(SOURCE MAJOR DLL) wraps NVIDIA's DLL.dll.
+    function(cuprite_wrapper source major dll)
+        add_library(${dll} SHARED ${source})
+        target_compile_definitions(${dll} PRIVATE WRAPPED_LIBRARY="${dll}.dll" WRAPPED_MAJOR=${major}
+                                                  ORIGINAL_LIBRARY="${dll}.dll")
+        target_link_libraries(${dll} PRIVATE cuprite_dispatch)
+        cuprite_dll(${dll} ${dll})
+        set_target_properties(${dll} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+        set_property(GLOBAL APPEND_STRING PROPERTY CUPRITE_WRAPPED_DLLS "\"${dll}.dll\",")
+        add_dependencies(cuprite ${dll})
+    endfunction()
+
+    cuprite_wrapper(nvrtc.c 11 nvrtc64_112_0)
+    foreach(major 12 13)
+        cuprite_wrapper(nvrtc.c ${major} nvrtc64_${major}0_0)
+        cuprite_wrapper(nvjitlink.c ${major} nvJitLink_${major}0_0)
+    endforeach()
+    return()
+endif()
+install(TARGETS ptxas DESTINATION ${folder})
 
 set(plugins ${folder}/python/jax_plugins)
 configure_file(jax_plugin.py ${PROJECT_BINARY_DIR}/${plugins}/cuprite.py COPYONLY)

@@ -138,9 +138,10 @@ static CUresult serve(const char *name, char **arguments, Diagnostic *diagnostic
 
 int main(int argument_count, char **arguments)
 {
+    arguments = os_start_program(arguments, &argument_count);
     if (argument_count < 1)
         return EXIT_FAILURE;
-    const char *name = basename(arguments[0]);
+    const char *name = os_path_name(arguments[0]);
     Diagnostic diagnostic;
     if (serve(name, arguments + 1, &diagnostic) == CUDA_SUCCESS)
         return EXIT_SUCCESS;

@@ -61,7 +61,7 @@ static pthread_mutex_t links_lock = PTHREAD_MUTEX_INITIALIZER;
 #define RELEASE_NAME(name, major, minor) "__nvJitLink" #name "_" TEXT_OF(major) "_" #minor
 #define FIRST_NAME(name) RELEASE_NAME(name, WRAPPED_MAJOR, 0)
 
-static void import(void)
+WRAPPER_IMPORTER static void import(void)
 {
     static const OsImport imports[] = {
         {FIRST_NAME(Create), &original.create},

@@ -18,7 +18,7 @@ static struct {
     bool is_complete;
 } original;
 
-static void import(void)
+WRAPPER_IMPORTER static void import(void)
 {
     static const OsImport imports[] = {
         {"nvrtcGetCUBINSize", &original.cubin_size},

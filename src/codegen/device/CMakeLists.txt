@@ -1,6 +1,6 @@
 # The sources become one PTX module. Every helper is inlined and no switch becomes a table, so that the module has only
 # the public functions and no variables.
-find_program(DEVICE_CLANG clang HINTS ${LLVM_TOOL_DIR} NO_DEFAULT_PATH REQUIRED DOC "clang of LLVM 22")
+find_program(DEVICE_CLANG NAMES clang-22 clang HINTS ${LLVM_TOOL_DIR} REQUIRED DOC "clang of LLVM 22")
 add_custom_command(
     OUTPUT library.ptx library.c
     COMMAND ${DEVICE_CLANG} --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -std=c17 -ffreestanding

@@ -8,6 +8,9 @@
 #include "codegen/engine/comgr_abi.h"
 #include "codegen/engine/engine.h"
 
+#define ROCM OS_CHOOSE("ROCm", "HIP SDK")
+#define LLVM_REMEDY OS_CHOOSE(", or set CUPRITE_ENGINE=llvm", "")
+
 static struct {
 #define MEMBER(result, name, parameters) result(*name) parameters;
     COMGR_FUNCTIONS(MEMBER)
@@ -17,21 +20,26 @@ static struct {
     Diagnostic problem;
 } comgr;
 
+static bool open_path(const char *path, void *library)
+{
+    return (*(void **)library = os_library_open(path, OS_LIBRARY_ISOLATED));
+}
+
+/* The HIP SDK puts its own release in the name. The display driver's copy has the plain one. */
 static void *open_library(void)
 {
-    static const char *const names[] = {"libamd_comgr.so.3", "libamd_comgr.so.2"};
+    static const char *const names[] = {OS_CHOOSE("libamd_comgr.so.3", "amd_comgr_3.dll"), OS_CHOOSE("libamd_comgr.so.2", "amd_comgr_2.dll")};
     const char *chosen = setting_path("CUPRITE_COMGR");
     if (chosen)
         return os_library_open(chosen, OS_LIBRARY_ISOLATED);
-    const char *root = setting_path("ROCM_PATH");
+    char folder[OS_PATH_BYTES];
+    setting_rocm_folder(folder, sizeof folder);
     void *library = NULL;
-    for (size_t i = 0; i < COUNT_OF(names) && !library; i++) {
-        char path[OS_PATH_BYTES];
-        snprintf(path, sizeof path, "%s/lib/%s", root ? root : "/opt/rocm", names[i]);
-        library = os_library_open(path, OS_LIBRARY_ISOLATED);
-        if (!library)
-            library = os_library_open(names[i], OS_LIBRARY_ISOLATED);
-    }
+    if (OS_IS_WINDOWS)
+        os_path_find(folder, "amd_comgr*.dll", open_path, &library);
+    for (size_t i = 0; i < COUNT_OF(names) && !library; i++)
+        if (!os_path_find(folder, names[i], open_path, &library))
+            open_path(names[i], &library);
     return library;
 }
 
@@ -46,7 +54,7 @@ static void load(void)
     const char *lacking = library ? os_library_import(library, imports, COUNT_OF(imports)) : NULL;
     if (!library || lacking) {
         comgr.result = diagnose(&comgr.problem, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
-                                "cannot load comgr (%s%s); install ROCm's comgr, or set CUPRITE_COMGR to its path",
+                                "cannot load comgr (%s%s); install " OS_CHOOSE("ROCm's comgr", "the HIP SDK") ", or set CUPRITE_COMGR to its path",
                                 lacking ? "it lacks " : "", lacking ? lacking : os_library_error());
         return;
     }
@@ -113,12 +121,12 @@ static CUresult configure(Compilation *compilation, const Step *step, ComgrHandl
     bool links = step->output_kind == COMGR_DATA_KIND_EXECUTABLE;
     if (!set_processor(info, processor) && !(links && set_processor(info, "gfx900")))
         return diagnose(compilation->diagnostic, CUDA_ERROR_NO_BINARY_FOR_GPU,
-                        "this comgr does not know %s; install a newer ROCm, or set CUPRITE_ENGINE=llvm", processor);
+                        "this comgr does not know %s; install a newer " ROCM LLVM_REMEDY, processor);
     if (!links &&
         (comgr.action_info_set_language(info, comgr.is_version_3 ? COMGR3_LANGUAGE_LLVM_IR : COMGR2_LANGUAGE_LLVM_IR) ||
          comgr.action_info_set_option_list(info, options, COUNT_OF(options))))
         return diagnose(compilation->diagnostic, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
-                        "this comgr cannot compile LLVM IR; install ROCm 6.3 or newer, or set CUPRITE_ENGINE=llvm");
+                        "this comgr cannot compile LLVM IR; install " ROCM " 6.3 or newer" LLVM_REMEDY);
     return CUDA_SUCCESS;
 }
 

@@ -1,7 +1,7 @@
 /* Loads and launches a library's own kernels, which the build made into PTX (cuprite_kernels in CMakeLists.txt). */
 #pragma once
 
-#include "base/common.h"
+#include "base/os.h"
 #include "cuda/driver.h"
 
 /* A CUkernel serves every context, so each is looked up once and stays. */
@@ -19,9 +19,9 @@ typedef struct Kernel {
 
 /* Defines the module `name` from the PTX that the build gave this file. */
 #define KERNEL_MODULE(name)                                                                                  \
-    __asm__(".pushsection .rodata\n.hidden " #name "_ptx\n" #name "_ptx: .incbin \"" KERNELS_PTX_FILE "\"\n" \
-            ".byte 0\n.popsection");                                                                         \
-    extern const char name##_ptx[] __attribute__((visibility("hidden")));                                    \
+    __asm__(".pushsection " OS_CHOOSE(".rodata\n.hidden " #name "_ptx", ".rdata, \"dr\"") "\n" #name "_ptx: .incbin \"" KERNELS_PTX_FILE "\"\n" \
+            ".byte 0\n.popsection"); \
+    extern const char name##_ptx[] __attribute__((visibility("hidden"))); \
     static KernelModule name = {name##_ptx, NULL}
 
 /* A kernel has one parameter, and a grid and blocks of one dimension. No blocks launch nothing, and more than a grid

@@ -1,7 +1,6 @@
 /* Finds AMD's libraries, and the files of their kernels. */
 #include "libs/common/rocm.h"
 
-#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -31,20 +30,41 @@ static bool is_loaded(const char *name, char folder[OS_PATH_BYTES])
 }
 
 /* The other release would bring a second HIP into the process. */
+static void *open_on_linux(const RocmLibrary *library, char name[OS_PATH_BYTES])
+{
+    char hip_folder[OS_PATH_BYTES], path[2 * OS_PATH_BYTES];
+    bool is_newer = is_loaded("libamdhip64.so.7", hip_folder);
+    snprintf(name, OS_PATH_BYTES, "%s", library->sonames[is_newer]);
+    void *opened = os_library_open(name, OS_LIBRARY_LOAD);
+    if (opened || !(is_newer || is_loaded("libamdhip64.so", hip_folder)))
+        return opened;
+    snprintf(path, sizeof path, "%s/%s", hip_folder, name);
+    return os_library_open(path, OS_LIBRARY_LOAD);
+}
+
+/* A DLL's name has no version, and mostly no "lib", so only the one beside HIP is known to belong to it. */
+static void *open_on_windows(const RocmLibrary *library, char name[OS_PATH_BYTES])
+{
+    char hip_folder[OS_PATH_BYTES], path[2 * OS_PATH_BYTES];
+    is_loaded("amdhip64_", hip_folder);
+    void *opened = NULL;
+    for (size_t skipped = 0; !opened && skipped <= strlen("lib"); skipped += strlen("lib")) {
+        const char *soname = library->sonames[0] + skipped;
+        snprintf(name, OS_PATH_BYTES, "%.*s.dll", (int)strcspn(soname, "."), soname);
+        snprintf(path, sizeof path, "%s/%s", hip_folder, name);
+        opened = os_library_open(path, OS_LIBRARY_LOAD);
+    }
+    return opened;
+}
+
 CUresult rocm_load(RocmLibrary *library, Diagnostic *reason)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     LOCKED(&mutex);
     if (library->folder[0])
         return CUDA_SUCCESS;
-    char hip_folder[OS_PATH_BYTES], path[2 * OS_PATH_BYTES];
-    bool is_newer = is_loaded("libamdhip64.so.7", hip_folder);
-    const char *soname = library->sonames[is_newer];
-    void *opened = os_library_open(soname, OS_LIBRARY_LOAD);
-    if (!opened && (is_newer || is_loaded("libamdhip64.so", hip_folder))) {
-        snprintf(path, sizeof path, "%s/%s", hip_folder, soname);
-        opened = os_library_open(path, OS_LIBRARY_LOAD);
-    }
+    char soname[OS_PATH_BYTES], path[OS_PATH_BYTES];
+    void *opened = (OS_IS_WINDOWS ? open_on_windows : open_on_linux)(library, soname);
     if (!opened)
         return diagnose(reason, CUDA_ERROR_NOT_FOUND, "%s does not load: %s", library->name, os_library_error());
     const char *missing = os_library_import(opened, library->imports, library->import_count);
@@ -57,22 +77,11 @@ CUresult rocm_load(RocmLibrary *library, Diagnostic *reason)
     return CUDA_SUCCESS;
 }
 
-/* `below` is a pattern, and the folder is only text. */
 static bool has_kernels(const char *folder, const char *below, const char *target)
 {
-    char pattern[2 * OS_PATH_BYTES + 256];
-    size_t length = 0;
-    for (; *folder && length < 2 * OS_PATH_BYTES; folder++) {
-        if (strchr("\\*?[]{}", *folder))
-            pattern[length++] = '\\';
-        pattern[length++] = *folder;
-    }
-    snprintf(pattern + length, sizeof pattern - length, "%s{,/%s}/TensileLibrary*_%s.{dat,yaml}*", below, target,
-             target);
-    glob_t matches;
-    bool found = glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &matches) == 0;
-    globfree(&matches);
-    return found;
+    char pattern[OS_PATH_BYTES];
+    snprintf(pattern, sizeof pattern, "%s{,/%s}/TensileLibrary*_%s.{dat,yaml}*", below, target, target);
+    return os_path_find(folder, pattern, NULL, NULL);
 }
 
 CUresult rocm_find_tensile_kernels(const RocmLibrary *library, const char *setting, const char *below,

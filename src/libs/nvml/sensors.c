@@ -1,5 +1,4 @@
 /* Readings from the amdgpu driver's files in sysfs. What it does not report is NVML_ERROR_NOT_SUPPORTED. */
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,32 +10,24 @@
 #endif
 #define MONITOR "hwmon/hwmon*/"
 
-static nvmlReturn_t read_number(const char *path, unsigned long long *value)
+static bool read_number(const char *path, void *value)
 {
     char text[32], *end;
-    FILE *file = fopen(path, "re");
+    FILE *file = os_file_open(path, "r");
     if (!file)
-        return NVML_ERROR_NOT_SUPPORTED;
+        return false;
     bool has_text = fgets(text, sizeof text, file) != NULL;
     fclose(file);
-    *value = has_text ? strtoull(text, &end, 0) : 0;
-    return has_text && end != text ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+    *(unsigned long long *)value = has_text ? strtoull(text, &end, 0) : 0;
+    return has_text && end != text;
 }
 
 /* Of several files that match, the first that can be read counts. */
 nvmlReturn_t sensor_read(nvmlDevice_t device, const char *pattern, unsigned long long *value)
 {
-    char paths[OS_PATH_BYTES];
-    snprintf(paths, sizeof paths, PCI_DEVICES "/%04x:%02x:%02x.0/%s", device->domain, device->bus, device->slot,
-             pattern);
-    glob_t matches;
-    nvmlReturn_t result = NVML_ERROR_NOT_SUPPORTED;
-    if (!device->is_amd || glob(paths, GLOB_BRACE, NULL, &matches) != 0)
-        return result;
-    for (size_t i = 0; i < matches.gl_pathc && result != NVML_SUCCESS; i++)
-        result = read_number(matches.gl_pathv[i], value);
-    globfree(&matches);
-    return result;
+    char folder[OS_PATH_BYTES];
+    snprintf(folder, sizeof folder, PCI_DEVICES "/%04x:%02x:%02x.0", device->domain, device->bus, device->slot);
+    return device->is_amd && os_path_find(folder, pattern, read_number, value) ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
 }
 
 static nvmlReturn_t give(nvmlDevice_t device, const char *pattern, unsigned divisor, unsigned *output)
@@ -60,7 +51,7 @@ NVML_EXPORT nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTempe
                                                   unsigned *degrees)
 {
     NVML_REQUIRE(sensor == NVML_TEMPERATURE_GPU);
-    return give(device, MONITOR "temp[12]_input", 1000, degrees);
+    return give(device, MONITOR "temp{1,2}_input", 1000, degrees);
 }
 
 NVML_EXPORT nvmlReturn_t nvmlDeviceGetTemperatureV(nvmlDevice_t device, nvmlTemperature_t *reading)

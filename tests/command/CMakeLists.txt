@@ -1,0 +1,17 @@
+# The `cuprite` command and the packages, as users meet them.
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
+foreach(script ${scripts})
+    string(REPLACE _test.py "" name ${script})
+    if(NOT CUPRITE_NVCC AND name MATCHES "^(scan|package)$")
+        cuprite_skipped_test(command/${name} "${CUPRITE_NO_NVCC}")
+        continue()
+    endif()
+    add_test(NAME command/${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+    set_property(TEST command/${name} PROPERTY ENVIRONMENT BUILD=${PROJECT_BINARY_DIR} NVCC=${CUPRITE_NVCC})
+endforeach()
+if(CUPRITE_NVCC)
+    cuprite_build_fixture(examples)
+    set_tests_properties(command/scan command/package PROPERTIES FIXTURES_REQUIRED examples)
+endif()
