@@ -86,7 +86,7 @@ static void append_target(Call *call, const char *type, const void *pointer)
 static void describe_arguments(void *data)
 {
     Call *call = data;
-    for (size_t i = 0; i < call->count && call->arguments[i].value; i++) {
+    for (size_t i = 0; i < call->count; i++) {
         const CallArgument *argument = &call->arguments[i];
         text_format(&call->text, &call->arena, "%s", i ? ", " : "");
         append_value(call, *argument);
@@ -115,11 +115,22 @@ static bool is_first_fault(CUresult result)
     return is_fault && process_launches_block && !atomic_exchange(&has_faulted, true);
 }
 
-void call_trace(const char *symbol, uint64_t start, const CallArgument *arguments, size_t count, CUresult result)
+/* After a fault the kernel could no longer be looked up. */
+void call_trace_begin(TracedCall *call, const char *symbol, const CallArgument *arguments)
 {
-    Call call = {.arguments = arguments, .count = count, .result = result};
+    *call = (TracedCall){.symbol = symbol};
+    for (; arguments[call->count].value; call->count++)
+        call->arguments[call->count] = arguments[call->count];
+    call->kernel = launched_kernel(symbol, arguments, call->count);
+    call->start = os_nanoseconds();
+}
+
+void call_trace_end(const TracedCall *traced, CUresult result)
+{
+    const char *symbol = traced->symbol;
+    const Kernel *kernel = traced->kernel;
+    Call call = {.arguments = traced->arguments, .count = traced->count, .result = result};
     arena_run(&call.arena, describe_arguments, &call);
-    const Kernel *kernel = launched_kernel(symbol, arguments, count);
     const TraceField fields[] = {{"call", symbol},
                                  {"arguments", text_string(&call.text)},
                                  {"result", result_name(result)},
@@ -127,8 +138,8 @@ void call_trace(const char *symbol, uint64_t start, const CallArgument *argument
                                  {0}};
     bool is_copy = starts_with(symbol, "cuMemcpy") || starts_with(symbol, "cuMemset");
     if (kernel)
-        trace_event("launch", kernel_description(kernel)->name, start, fields);
+        trace_event("launch", kernel_description(kernel)->name, traced->start, fields);
     else
-        trace_event(is_copy ? "copy" : "call", symbol, start, fields);
+        trace_event(is_copy ? "copy" : "call", symbol, traced->start, fields);
     arena_free(&call.arena);
 }

@@ -1,7 +1,7 @@
 /* The driver's calls in the trace. */
 #pragma once
 
-#include "base/common.h"
+#include "dispatch/kernel.h"
 
 typedef struct CallArgument {
     const char *type;  /* as the table of entry points spells it */
@@ -9,5 +9,14 @@ typedef struct CallArgument {
     size_t size;
 } CallArgument;
 
-/* Adds a call that has just returned. */
-void call_trace(const char *symbol, uint64_t start, const CallArgument *arguments, size_t count, CUresult result);
+typedef struct TracedCall {
+    const char *symbol;
+    CallArgument arguments[12];
+    size_t count;
+    const Kernel *kernel; /* the one that it launches */
+    uint64_t start;
+} TracedCall;
+
+/* The arguments end with one that has no value. The values must last until the call has ended. */
+void call_trace_begin(TracedCall *call, const char *symbol, const CallArgument *arguments);
+void call_trace_end(const TracedCall *call, CUresult result);

@@ -1,5 +1,4 @@
 /* The exported symbols and cuGetProcAddress, all made from the table of entry points. */
-#include "base/os.h"
 #include "dispatch/trace.h"
 #include "driver/call_trace.h"
 #include "driver/process.h"
@@ -32,11 +31,6 @@
 #define TWIN_PTSZ(f, ...) f(_ptsz, __VA_ARGS__)
 #define TWIN_PTDS(f, ...) f(_ptds, __VA_ARGS__)
 
-static inline uint64_t start_of_call(void)
-{
-    return trace_is_on() ? os_nanoseconds() : 0;
-}
-
 /* CUPRITE_LOG=info shows the calls that fail, and debug shows all. */
 static __attribute__((noinline)) CUresult traced(const char *symbol, CUresult result)
 {
@@ -48,29 +42,33 @@ static __attribute__((noinline)) CUresult traced(const char *symbol, CUresult re
 
 static CUresult refuse(const char *symbol, atomic_bool *reported)
 {
-    if (trace_is_on())
-        call_trace(symbol, os_nanoseconds(), NULL, 0, CUDA_ERROR_NOT_SUPPORTED);
+    if (trace_is_on()) {
+        TracedCall call;
+        call_trace_begin(&call, symbol, &(CallArgument){0});
+        call_trace_end(&call, CUDA_ERROR_NOT_SUPPORTED);
+    }
     return atomic_exchange(reported, true) ? CUDA_ERROR_NOT_SUPPORTED : unsupported(symbol);
 }
 
-#define DEFINE_ENTRY(suffix, symbol, needs, ...)                                                     \
-    static __attribute__((noinline)) CUresult checked_##symbol##suffix(EACH(PARAMETER, __VA_ARGS__)) \
-    {                                                                                                \
-        uint64_t start = start_of_call();                                                            \
-        CUresult result = process_admit(needs, #suffix[0]);                                          \
-        if (result == CUDA_SUCCESS)                                                                  \
-            result = api_##symbol(EACH(ARGUMENT, __VA_ARGS__));                                      \
-        if (start) {                                                                                 \
-            const CallArgument arguments[] = {EACH(DESCRIPTION, __VA_ARGS__)};                       \
-            call_trace(#symbol #suffix, start, arguments, COUNT_OF(arguments), result);              \
-        }                                                                                            \
-        return traced(#symbol #suffix, result);                                                      \
-    }                                                                                                \
-    EXPORTED CUresult symbol##suffix(EACH(PARAMETER, __VA_ARGS__))                                   \
-    {                                                                                                \
-        if (!#suffix[0] && atomic_load_explicit(&process_is_plain, memory_order_relaxed))            \
-            return api_##symbol(EACH(ARGUMENT, __VA_ARGS__));                                        \
-        return checked_##symbol##suffix(EACH(ARGUMENT, __VA_ARGS__));                                \
+#define DEFINE_ENTRY(suffix, symbol, needs, ...)                                                             \
+    static __attribute__((noinline)) CUresult checked_##symbol##suffix(EACH(PARAMETER, __VA_ARGS__))         \
+    {                                                                                                        \
+        TracedCall call;                                                                                     \
+        bool is_traced = trace_is_on();                                                                      \
+        if (is_traced)                                                                                       \
+            call_trace_begin(&call, #symbol #suffix, (CallArgument[]){EACH(DESCRIPTION, __VA_ARGS__), {0}}); \
+        CUresult result = process_admit(needs, #suffix[0]);                                                  \
+        if (result == CUDA_SUCCESS)                                                                          \
+            result = api_##symbol(EACH(ARGUMENT, __VA_ARGS__));                                              \
+        if (is_traced)                                                                                       \
+            call_trace_end(&call, result);                                                                   \
+        return traced(#symbol #suffix, result);                                                              \
+    }                                                                                                        \
+    EXPORTED CUresult symbol##suffix(EACH(PARAMETER, __VA_ARGS__))                                           \
+    {                                                                                                        \
+        if (!#suffix[0] && atomic_load_explicit(&process_is_plain, memory_order_relaxed))                    \
+            return api_##symbol(EACH(ARGUMENT, __VA_ARGS__));                                                \
+        return checked_##symbol##suffix(EACH(ARGUMENT, __VA_ARGS__));                                        \
     }
 #define DEFINE_MISSING(suffix, symbol)                      \
     EXPORTED MISSING_FUNCTION CUresult symbol##suffix(void) \

@@ -186,8 +186,15 @@ static CUresult check_kernel(Program *program, uint32_t number, const char *targ
     const char *name = program_kernel(program, number).name;
     const char *slice;
     Skim skim = {0};
-    TRY(program_slice(program, number, arena, &slice, &(size_t){0}, diagnostic));
+    CUresult sliced = program_slice(program, number, arena, &slice, &(size_t){0}, diagnostic);
+    if (sliced != CUDA_SUCCESS && sliced != CUDA_ERROR_NO_BINARY_FOR_GPU)
+        return sliced;
     skim_text(&skim, slice);
+    /* The driver also tells a placeholder by the machine code beside it. */
+    if (sliced == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+        findings->placeholder_kernels += !skim.placeholders;
+        skim.refusal = "its PTX is a placeholder for machine code";
+    }
     if (skim.has_new_word && !skim.refusal) {
         CompileOptions options = {.target = target, .engine = compiler_engine(), .stage = CODEGEN_STAGE_IR};
         CUresult result = compile_kernels(&options, program, number, 1, arena, &(CodegenJob){0}, diagnostic);
@@ -203,11 +210,11 @@ static CUresult check_kernel(Program *program, uint32_t number, const char *targ
     return CUDA_SUCCESS;
 }
 
-static CUresult check_kernels(const char *text, size_t size, const char *target, Findings *findings,
+static CUresult check_kernels(const void *bytes, size_t size, const char *target, Findings *findings,
                               Diagnostic *diagnostic)
 {
     Program *program;
-    TRY(program_open(&(ProgramImage){text, size + 1, "PTX", true}, &program, diagnostic));
+    TRY(program_open(&(ProgramImage){bytes, size, "PTX", true}, &program, diagnostic));
     program_keep_text(program);
     bool is_valid = program_prepare(program, diagnostic) == CUDA_SUCCESS;
     if (!is_valid && findings->invalid_modules++ == 0)
@@ -223,23 +230,20 @@ static CUresult check_kernels(const char *text, size_t size, const char *target,
     return result;
 }
 
-static CUresult scan_ptx(const ImagePtx *ptx, ImageCode code, const char *target, Findings *findings,
-                         Diagnostic *diagnostic)
+/* Counts the kernels, and says whether they need a closer look. */
+static CUresult skim_module(const ImagePtx *ptx, Findings *findings, bool *needs_check, Diagnostic *diagnostic)
 {
     char *text;
     size_t size;
     TRY(image_decode(ptx, &text, &size, diagnostic));
     Skim skim = {0};
     skim_text(&skim, text);
+    free(text);
     findings->modules_with_ptx++;
     findings->kernels += skim.kernels;
     findings->placeholder_kernels += skim.placeholders;
-    CUresult result = CUDA_SUCCESS;
-    bool is_whole = code == IMAGE_CODE_LINKED;
-    if (is_whole && (skim.has_new_word || size <= ALWAYS_CHECKED_BYTES))
-        result = check_kernels(text, size, target, findings, diagnostic);
-    free(text);
-    return result;
+    *needs_check = skim.has_new_word || size <= ALWAYS_CHECKED_BYTES;
+    return CUDA_SUCCESS;
 }
 
 CUresult scan_module(const void *bytes, size_t size, ImageCode code, const char *target, Findings *findings,
@@ -252,7 +256,8 @@ CUresult scan_module(const void *bytes, size_t size, ImageCode code, const char 
         return CUDA_SUCCESS;
     }
     TRY(result);
-    result = scan_ptx(image.parts, code, target, findings, diagnostic);
+    bool needs_check = false;
+    result = skim_module(image.parts, findings, &needs_check, diagnostic);
     image_close(&image);
-    return result;
+    return needs_check && code == IMAGE_CODE_LINKED ? check_kernels(bytes, size, target, findings, diagnostic) : result;
 }

@@ -77,6 +77,7 @@ hipError_t hipGetDevicePropertiesR0600(hipDeviceProp_tR0600 *properties, int ind
         .clockRate = TARGET_CLOCK_KHZ,
         .major = target ? (int)target->generation : 0,
         .multiProcessorCount = TARGET_MULTIPROCESSORS,
+        .integrated = strcmp(device->name, "gfx1036") == 0,
         .pciBusID = 1 + index,
         .memoryClockRate = TARGET_CLOCK_KHZ,
         .memoryBusWidth = 256,
