@@ -3,6 +3,7 @@
 #include "hip/api.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum {
     DEFAULT_STACK_BYTES = 1024
