@@ -70,7 +70,7 @@ CUresult cache_open(Diagnostic *diagnostic)
     char standard[OS_PATH_BYTES];
     const char *chosen = setting_path("CUPRITE_CACHE_DIR");
     if (!chosen && !os_cache_directory(standard)) {
-        complain("the home folder", "HOME is not set");
+        complain("the home folder", OS_CHOOSE("HOME", "LOCALAPPDATA") " is not set");
         return CUDA_SUCCESS;
     }
     int length =
@@ -90,9 +90,27 @@ bool cache_is_on(void)
     return limit;
 }
 
+const char *cache_folder(void)
+{
+    return folder;
+}
+
+uint64_t cache_limit(void)
+{
+    return limit;
+}
+
 static void path_of_key(Hash key, char path[OS_PATH_BYTES])
 {
     snprintf(path, OS_PATH_BYTES, "%s/%016" PRIx64 "%016" PRIx64, folder, key.high, key.low);
+}
+
+static bool is_sound(Hash key, const char *file, size_t file_size)
+{
+    if (file_size < sizeof(Hash))
+        return false;
+    Hash checksum = hash_append(key, file, file_size - sizeof(Hash));
+    return memcmp(file + file_size - sizeof(Hash), &checksum, sizeof checksum) == 0;
 }
 
 bool cache_load(Hash key, void **bytes, size_t *size)
@@ -105,24 +123,23 @@ bool cache_load(Hash key, void **bytes, size_t *size)
     size_t file_size;
     if (os_file_read_private(path, limit, (void **)&file, &file_size) != 0)
         return false;
-    if (file_size >= sizeof(Hash)) {
+    if (is_sound(key, file, file_size)) {
+        *bytes = file;
         *size = file_size - sizeof(Hash);
-        Hash checksum = hash_append(key, file, *size);
-        if (memcmp(file + *size, &checksum, sizeof checksum) == 0) {
-            *bytes = file;
-            return true;
-        }
+        return true;
     }
     log_message(LOG_INFO, "ignoring the damaged cache file %s", path);
     free(file);
     return false;
 }
 
-static void remove_file(const char *name)
+/* Another process may have been first. */
+static bool remove_file(const char *name)
 {
     char path[OS_PATH_BYTES];
     snprintf(path, sizeof path, "%s/%s", folder, name);
-    remove(path);
+    int error = os_file_remove(path);
+    return !error || error == ENOENT;
 }
 
 static void list_file(const OsFileEntry *entry, void *data)
@@ -157,22 +174,55 @@ static int compare_ages(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Keeps the most recently used files that fit in `kept_bytes`. */
-static bool trim(uint64_t kept_bytes)
+/* This read does not count as a use. A file that is being written, or has gone, is not damaged. */
+static bool is_damaged(const StoredFile *stored)
+{
+    Hash key;
+    char path[OS_PATH_BYTES];
+    void *file;
+    size_t size;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): list_file has checked the digits
+    if (stored->name[KEY_DIGITS] || sscanf(stored->name, "%16" SCNx64 "%16" SCNx64, &key.high, &key.low) != 2)
+        return false;
+    path_of_key(key, path);
+    int error = os_file_read(path, limit, &file, &size);
+    if (error)
+        return error != ENOENT;
+    bool sound = is_sound(key, file, size);
+    free(file);
+    return !sound;
+}
+
+static void apply_rule(CacheRule rule, const Listing *listing, CacheTally *tally)
+{
+    uint64_t wanted_bytes = 0;
+    for (const StoredFile *file = listing->files; file < listing->files + listing->count; file++) {
+        bool damaged = rule.verifies && is_damaged(file);
+        bool wanted = !(damaged && rule.removes_damaged) && file->age <= rule.kept_nanoseconds;
+        tally->damaged += damaged;
+        wanted_bytes += wanted ? file->size : 0;
+        if (wanted && wanted_bytes <= rule.kept_bytes && rule.kept_bytes) {
+            tally->entries++;
+            tally->bytes += file->size;
+        } else if (remove_file(file->name)) {
+            tally->removed++;
+        } else {
+            tally->irremovable++;
+        }
+    }
+}
+
+bool cache_sweep(CacheRule rule, CacheTally *tally)
 {
     /* The user may have deleted the folder to clear the cache. */
     char unused[OS_PATH_BYTES];
     Listing listing = {0};
+    *tally = (CacheTally){0};
     bool listed = os_directory_make_private(folder, unused) == 0 &&
                   os_directory_visit(folder, list_file, &listing) == 0 && !listing.incomplete;
     if (listed && listing.count) {
         qsort(listing.files, listing.count, sizeof *listing.files, compare_ages);
-        uint64_t total = 0;
-        for (size_t i = 0; i < listing.count; i++) {
-            total += listing.files[i].size;
-            if (total > kept_bytes)
-                remove_file(listing.files[i].name);
-        }
+        apply_rule(rule, &listing, tally);
     }
     free(listing.files);
     return listed;
@@ -183,7 +233,9 @@ static bool make_room(uint64_t bytes)
     pthread_mutex_lock(&allowance_lock);
     if (bytes > allowance) {
         uint64_t wanted = MAX(bytes, limit / ALLOWANCE_PARTS);
-        allowance = trim(limit - wanted) ? wanted : 0;
+        CacheRule rule = CACHE_KEEP_ALL;
+        rule.kept_bytes = limit - wanted;
+        allowance = cache_sweep(rule, &(CacheTally){0}) ? wanted : 0;
     }
     bool fits = bytes <= allowance;
     if (fits)

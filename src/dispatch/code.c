@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "dispatch/cache.h"
 #include "dispatch/compiler.h"
+#include "dispatch/trace.h"
 
 /* A compile that is under way. */
 typedef struct Claim {
@@ -105,7 +106,10 @@ static CUresult compile(const CodeOrder *order, const CodeSource *source, Arena 
     Hash key;
     ProtocolMessage reply;
     TRY(key_of(order, &key, diagnostic));
-    TRY(compiler_run(arena, &job, source->name, &reply, diagnostic));
+    CUresult result = compiler_run(arena, &job, source->name, &reply, diagnostic);
+    trace_event("compile", source->name, start,
+                (TraceField[]){{"target", order->target}, {"ptx", result ? source->slice : NULL}, {0}});
+    TRY(result);
     cache_store(key, reply.bytes, reply.size);
     log_message(LOG_INFO, "compiled %s for %s in %.0f ms (blocks of up to %u, flags %#x)", source->name, order->target,
                 (double)(os_nanoseconds() - start) / 1e6, order->variant.block_bound, order->variant.flags);

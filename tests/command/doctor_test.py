@@ -87,6 +87,11 @@ class Doctor(CommandTest):
         report = self.examine("gfx1100", status=1, CUPRITE_COMGR=f"{self.folder}/absent.so")
         self.assert_problem(report, "error", "cannot load comgr", "install")
 
+    def test_cache(self) -> None:
+        self.assertEqual(self.examine("gfx1100", status=0)["cache"]["entries"], 0)
+        (self.cache / "v1").chmod(0o777)
+        self.assert_problem(self.examine("gfx1100", status=0), "warning", "other users", "CUPRITE_CACHE_DIR")
+
     def test_another_driver(self) -> None:
         rival = self.library("nvidia/libcuda.so.1", "int cuInit(void) { return 100; }")
         report = self.examine("gfx1100", status=0, LD_LIBRARY_PATH=f"{rival.parent}:{SIMULATED['LD_LIBRARY_PATH']}")

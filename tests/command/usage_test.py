@@ -43,6 +43,7 @@ class Usage(CommandTest):
         report = self.report("compile", "--each", source, "--target", "gfx1100", status=1)
         self.assertEqual((report["kernels"], report["compiled"]), (2, 1))
         self.assertEqual([failure["kernel"] for failure in report["failures"]], ["bad"])
+        self.assertEqual(self.report("precompile", source, "--target", "gfx1100", status=1)["not_compiled"], 1)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ typedef struct Command {
     int (*run)(int argument_count, char **arguments);
 } Command;
 
+extern const Command cache_command;
 extern const Command compile_command;
 extern const Command doctor_command;
 extern const Command generate_command;

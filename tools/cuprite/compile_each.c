@@ -10,6 +10,7 @@
 
 #include "compile.h"
 #include "modules.h"
+#include "report.h"
 
 typedef struct Task {
     Module module;
@@ -85,11 +86,32 @@ static void run_task(size_t number, void *data)
     program_release(sweep->tasks.items[number].module.program);
 }
 
+static void print_totals(const Sweep *sweep, size_t found, const Modules *modules, uint64_t start)
+{
+    const CompileOptions *options = sweep->options;
+    printf("compiled %zu of %zu kernels for %s in %.1f s", (size_t)sweep->compiled, sweep->tasks.count, options->target,
+           (double)(os_nanoseconds() - start) / 1e9);
+    if (sweep->tasks.count < found)
+        printf("; a sample of %zu with seed %" PRIu64, found, options->seed);
+    modules_finish_summary(modules);
+}
+
+static void report_totals(const Sweep *sweep, size_t found, const Modules *modules)
+{
+    report_end();
+    report_text("target", "%s", sweep->options->target);
+    report_number("kernels", found);
+    report_number("tried", sweep->tasks.count);
+    report_number("compiled", sweep->compiled);
+    modules_finish_report(modules);
+}
+
 int compile_each(const CompileOptions *options)
 {
     Sweep sweep = {.options = options};
     uint64_t start = os_nanoseconds();
     unsigned threads = options->jobs ? options->jobs : os_processor_count();
+    modules_begin_report(options->as_json);
     Modules modules = modules_gather(options->files, threads);
     for (size_t i = 0; i < modules.found.count; i++)
         add_tasks(&sweep, modules.found.items[i]);
@@ -98,10 +120,9 @@ int compile_each(const CompileOptions *options)
         draw_sample(&sweep, options->sample);
     run_in_parallel(sweep.tasks.count, threads, run_task, &sweep);
 
-    printf("compiled %zu of %zu kernels for %s in %.1f s", (size_t)sweep.compiled, sweep.tasks.count, options->target,
-           (double)(os_nanoseconds() - start) / 1e9);
-    if (sweep.tasks.count < found)
-        printf("; a sample of %zu with seed %" PRIu64, found, options->seed);
-    modules_finish_summary(&modules);
+    if (options->as_json)
+        report_totals(&sweep, found, &modules);
+    else
+        print_totals(&sweep, found, &modules, start);
     return found && sweep.compiled == sweep.tasks.count && !modules.failed ? COMMAND_SUCCEEDED : COMMAND_FAILED;
 }

@@ -4,7 +4,9 @@
  * and remedies; what the kernel shows adds those that HIP cannot tell apart. */
 #include <string.h>
 
+#include "base/log.h"
 #include "base/settings.h"
+#include "cache.h"
 #include "command.h"
 #include "compile.h"
 #include "doctor_kernel.h"
@@ -176,6 +178,27 @@ static void check_rival(void)
              "programs find another CUDA driver, %s, before Cuprite; start them with 'cuprite run -- PROGRAM'", path);
 }
 
+static void note_cache_trouble(char *text)
+{
+    note(SEVERITY_WARNING, "%s", text);
+}
+
+static void check_cache(void)
+{
+    Diagnostic diagnostic;
+    CacheTally tally;
+    log_observe_errors(note_cache_trouble);
+    if (cache_open(&diagnostic) != CUDA_SUCCESS) {
+        note(SEVERITY_ERROR, "%s", diagnostic.text);
+    } else if (cache_is_on() && cache_sweep(CACHE_KEEP_ALL, &tally)) {
+        report_begin_object("cache");
+        cache_report(tally);
+        report_end();
+        if (os_path_check_access(cache_folder()) != 0)
+            note(SEVERITY_WARNING, "cannot write in %s; set CUPRITE_CACHE_DIR to a folder of your own", cache_folder());
+    }
+}
+
 /* Gives whether there is an error among them. */
 static bool report_problems(void)
 {
@@ -215,6 +238,7 @@ static int run(int argument_count, char **arguments)
         report_device(survey, i);
     report_end();
     check_rival();
+    check_cache();
     bool has_error = report_problems();
     report_flag("ready", !has_error);
     report_close();
@@ -224,10 +248,11 @@ static int run(int argument_count, char **arguments)
 const Command doctor_command = {
     .name = "doctor",
     .summary = "say whether this machine is ready, and what to do if not",
-    .help = "Usage: cuprite doctor [OPTION...]\n\n"
-            "Examines the GPUs, access to them, HIP, the compiler, AMD's libraries and any other CUDA driver.\n"
-            "Each problem comes with its remedy. The exit status is 1 if programs cannot run.\n\n"
-            "  --json        report as JSON\n"
-            "  --root FOLDER read /sys and /dev under this folder\n",
+    .help =
+        "Usage: cuprite doctor [OPTION...]\n\n"
+        "Examines the GPUs, access to them, HIP, the compiler, AMD's libraries, any other CUDA driver and the cache.\n"
+        "Each problem comes with its remedy. The exit status is 1 if programs cannot run.\n\n"
+        "  --json        report as JSON\n"
+        "  --root FOLDER read /sys and /dev under this folder\n",
     .run = run,
 };

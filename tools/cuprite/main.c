@@ -8,8 +8,8 @@
 #include "isolate.h"
 
 const Command *const commands[] = {
-    &run_command,        &doctor_command,  &scan_command,     &selftest_command,
-    &precompile_command, &compile_command, &generate_command, NULL,
+    &run_command,     &doctor_command,   &scan_command, &selftest_command, &precompile_command, &cache_command,
+    &compile_command, &generate_command, NULL,
 };
 
 typedef struct Invocation {

@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/locked.h"
+#include "report.h"
 #include "scan.h"
 
 typedef struct Source {
@@ -14,14 +16,39 @@ typedef struct Source {
     bool was_named;
 } Source;
 
-static int first_line_length(const Diagnostic *diagnostic)
+static bool is_json;
+
+void modules_begin_report(bool as_json)
 {
-    return (int)strcspn(diagnostic->text, "\n");
+    is_json = as_json;
+    report_open(as_json);
+    report_begin_list("failures");
+}
+
+/* The file is NULL where the cause names it, and the kernel where the whole module failed. */
+static void complain(const char *path, const char *kernel, const char *cause)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    LOCKED(&mutex);
+    int length = (int)strcspn(cause, "\n");
+    if (!is_json) {
+        printf("%s%s%s%s%.*s\n", path ? path : "", path ? ": " : "", kernel ? kernel : "", kernel ? ": " : "", length,
+               cause);
+        fflush(stdout);
+        return;
+    }
+    report_begin_object(NULL);
+    if (path)
+        report_text("file", "%s", path);
+    if (kernel)
+        report_text("kernel", "%s", kernel);
+    report_text("error", "%.*s", length, cause);
+    report_end();
 }
 
 static void report_failure(Modules *modules, const char *path, const char *cause)
 {
-    printf("%s: %s\n", path, cause);
+    complain(path, NULL, cause);
     modules->failed++;
 }
 
@@ -35,7 +62,7 @@ static CUresult add_module(const void *bytes, size_t size, void *data)
     if (program_open(&image, &module.program, &diagnostic) == CUDA_SUCCESS) {
         VECTOR_PUSH(&command_arena, &source->modules->found, module);
     } else {
-        puts(diagnostic.text);
+        complain(NULL, NULL, diagnostic.text);
         source->modules->failed++;
     }
     return CUDA_SUCCESS;
@@ -99,7 +126,7 @@ static void index_module(size_t number, void *data)
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
         indexing->without_ptx++;
     } else {
-        printf("%.*s\n", first_line_length(&diagnostic), diagnostic.text);
+        complain(NULL, NULL, diagnostic.text);
         indexing->failed++;
     }
     program_release(module->program);
@@ -138,6 +165,13 @@ void modules_finish_summary(const Modules *modules)
     putchar('\n');
 }
 
+void modules_finish_report(const Modules *modules)
+{
+    report_number("modules_that_did_not_load", modules->failed);
+    report_number("modules_without_ptx", modules->without_ptx);
+    report_close();
+}
+
 bool modules_report_kernel(const char *path, const char *name, CUresult result, const Diagnostic *diagnostic)
 {
     static atomic_bool has_given_up;
@@ -146,8 +180,7 @@ bool modules_report_kernel(const char *path, const char *name, CUresult result, 
             command_error(COMMAND_FAILED, "%s", diagnostic->text);
         return true;
     }
-    printf("%s: %s: %.*s\n", path, name, first_line_length(diagnostic), diagnostic->text);
-    fflush(stdout);
+    complain(path, name, diagnostic->text);
     return false;
 }
 

@@ -16,6 +16,10 @@ typedef struct Modules {
     size_t without_ptx;
 } Modules;
 
+/* As JSON, failures go into a list. The caller ends that, adds its totals, and finishes the report. */
+void modules_begin_report(bool as_json);
+void modules_finish_report(const Modules *modules);
+
 /* Finds and indexes the modules of programs, libraries, images and folders of them. `paths` ends with NULL. The caller
  * releases each program. */
 Modules modules_gather(char *const *paths, unsigned threads);

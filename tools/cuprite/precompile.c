@@ -17,6 +17,7 @@
 #include "dispatch/history.h"
 #include "modules.h"
 #include "product.h"
+#include "report.h"
 #include "scan.h"
 
 enum {
@@ -38,6 +39,7 @@ typedef struct Precompilation {
     Map planned;       /* the orders of the tasks */
     VECTOR(Task) tasks;
     uint64_t start;
+    bool as_json;
 
     pthread_mutex_t lock;
     size_t finished;
@@ -208,10 +210,8 @@ static void stop(int signal_number)
     _exit(INTERRUPTED);
 }
 
-static int compile_all(Precompilation *job, const Modules *modules, unsigned threads)
+static void print_totals(const Precompilation *job, size_t failed, const Modules *modules)
 {
-    run_in_parallel(job->tasks.count, threads, run_task, job);
-    size_t failed = job->tasks.count - job->compiled - job->cached - job->forgotten;
     printf("compiled %zu kernels in %.1f s; in the cache already: %zu", job->compiled,
            (double)(os_nanoseconds() - job->start) / 1e9, job->cached);
     if (job->forgotten)
@@ -219,6 +219,23 @@ static int compile_all(Precompilation *job, const Modules *modules, unsigned thr
     if (failed)
         printf("; not compiled: %zu", failed);
     modules_finish_summary(modules);
+}
+
+static void report_totals(const Precompilation *job, size_t failed, const Modules *modules)
+{
+    report_end();
+    report_number("compiled", job->compiled);
+    report_number("already_cached", job->cached);
+    report_number("no_longer_known", job->forgotten);
+    report_number("not_compiled", failed);
+    modules_finish_report(modules);
+}
+
+static int compile_all(Precompilation *job, const Modules *modules, unsigned threads)
+{
+    run_in_parallel(job->tasks.count, threads, run_task, job);
+    size_t failed = job->tasks.count - job->compiled - job->cached - job->forgotten;
+    (job->as_json ? report_totals : print_totals)(job, failed, modules);
     return failed || modules->failed ? COMMAND_FAILED : COMMAND_SUCCEEDED;
 }
 
@@ -234,6 +251,7 @@ static int compile_history(Precompilation *job, const char *new_target, unsigned
         code_order(old->kernel, new_target ?: old->target, old->variant, &order);
         add_task(job, &order, (Module){0}, 0);
     }
+    modules_begin_report(job->as_json);
     return compile_all(job, &(Modules){0}, threads);
 }
 
@@ -246,15 +264,19 @@ static int compile_paths(Precompilation *job, char *const *paths, bool all, unsi
     if (!job->targets.count && find_targets(job, &diagnostic) != CUDA_SUCCESS)
         return command_error(COMMAND_FAILED, "there is no device to compile for; name one, as in --target gfx1100");
     read_history(job);
+    modules_begin_report(job->as_json);
     Modules modules = modules_gather(paths, threads);
     bool only_used = !all && has_run_before_upgrade(job, &modules, build);
-    if (only_used)
+    if (only_used && !job->as_json)
         puts("compiling just the kernels that have run, since Cuprite has changed; --all compiles the rest too");
     for (size_t i = 0; i < modules.found.count; i++)
         plan_module(job, modules.found.items[i], only_used);
-    if (!job->tasks.count && !modules.failed)
+    if (!job->tasks.count && !modules.failed) {
+        if (job->as_json)
+            report_totals(job, 0, &modules);
         return command_error(COMMAND_FAILED,
                              "there is no kernel with PTX there; name the libraries too, or their folder");
+    }
     return compile_all(job, &modules, threads);
 }
 
@@ -269,10 +291,11 @@ static const char *in_lower_case(const char *text)
 static int run(int argument_count, char **arguments)
 {
     bool all = false;
+    bool as_json = false;
     const char *target = NULL;
     const char *jobs = "";
     const CommandOption options[] = {
-        {"all", .flag = &all}, {"target", .value = &target}, {"jobs", .value = &jobs}, {0}};
+        {"all", .flag = &all}, {"json", .flag = &as_json}, {"target", .value = &target}, {"jobs", .value = &jobs}, {0}};
     char **paths = command_read_options(argument_count, arguments, options);
     if (!paths)
         return COMMAND_MISUSED;
@@ -287,7 +310,7 @@ static int run(int argument_count, char **arguments)
     if (!cache_is_on())
         return command_error(COMMAND_FAILED, "there is no cache to fill; see CUPRITE_CACHE_DIR and CUPRITE_CACHE_SIZE");
 
-    Precompilation job = {.start = os_nanoseconds(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    Precompilation job = {.start = os_nanoseconds(), .as_json = as_json, .lock = PTHREAD_MUTEX_INITIALIZER};
     signal(SIGINT, stop);
     if (all && !paths[0])
         return compile_history(&job, in_lower_case(target), threads);
@@ -306,6 +329,7 @@ const Command precompile_command = {
         "After an upgrade it compiles just the kernels that you have run: of each PATH, or with none, of anything.\n\n"
         "  --all           every kernel of each PATH, even after an upgrade; with no PATH, every kernel that has run\n"
         "                  on any device, which shows whether they compile for the --target\n"
+        "  --json          report as JSON\n"
         "  --target TARGET the GPU to compile for (default: those of this machine)\n"
         "  --jobs N        how many to compile at once (default: one for each processor)\n",
     .run = run,

@@ -33,6 +33,15 @@ static void store(cudaDataType type, void *elements, size_t index, double value)
         ((float *)elements)[index] = (float)value;
 }
 
+static double load(cudaDataType type, const void *elements, size_t index)
+{
+    if (type != CUDA_R_16F)
+        return type == CUDA_R_64F ? ((const double *)elements)[index] : ((const float *)elements)[index];
+    uint16_t bits = ((const uint16_t *)elements)[index];
+    int exponent = bits >> 10 & 31;
+    return ldexp((bits & 1023) + (exponent ? 1024 : 0), MAX(exponent, 1) - 25) * (bits >> 15 ? -1 : 1);
+}
+
 /* Makes up an array, and puts it on the device. */
 static CUresult invent(cudaDataType type, size_t count, Array *array, Diagnostic *diagnostic)
 {
@@ -60,7 +69,7 @@ static Verdict judge(int status, int unsupported, const Array *array, double tol
     if (product_explain(product.cuMemcpyDtoH_v2(elements, array->device, size), diagnostic) != CUDA_SUCCESS)
         return VERDICT_ERROR;
     for (size_t i = 0; i < array->count; i++) {
-        double value = array->type == CUDA_R_64F ? ((double *)elements)[i] : ((float *)elements)[i];
+        double value = load(array->type, elements, i);
         if (!(fabs(value - array->values[i]) <= tolerance)) {
             diagnose(diagnostic, CUDA_SUCCESS, "element %zu is %g, not %g; %s", i, value, array->values[i],
                      product_library_choice());
@@ -95,9 +104,90 @@ static Verdict check_gemm(const Check *check, Diagnostic *diagnostic)
     return judge(status, CUBLAS_STATUS_NOT_SUPPORTED, &c, 0, diagnostic);
 }
 
+/* cuDNN's numbers, which are the same in each release. */
+enum {
+    DNN_NCHW = 0,
+    DNN_FLOAT = 0,
+    DNN_HALF = 2,
+    DNN_CROSS_CORRELATION = 1,
+    DNN_NOT_SUPPORTED = 3000
+};
+
+/* Filters of 3 by 3, over an image with a border of zeros. The sums stay within what f16 holds exactly. */
+enum {
+    CHANNELS = 8,
+    FILTERS = 24,
+    SIDE = 13,
+    TAPS = 3
+};
+
+static struct {
+    int (*create_tensor)(void **);
+    int (*create_filter)(void **);
+    int (*create_geometry)(void **);
+    int (*set_tensor)(void *, int format, int type, int n, int c, int h, int w);
+    int (*set_filter)(void *, int type, int format, int k, int c, int h, int w);
+    int (*set_geometry)(void *, int, int, int, int, int, int, int mode, int type);
+    int (*forward)(void *handle, const float *alpha, void *, CUdeviceptr x, void *, CUdeviceptr w, void *geometry,
+                   int algorithm, void *workspace, size_t, const float *beta, void *, CUdeviceptr y);
+} dnn;
+
+static int convolve(void *handle, int type, const Array *x, const Array *w, const Array *y)
+{
+    void *input, *output, *filter, *geometry;
+    int status = dnn.create_tensor(&input) ?: dnn.create_tensor(&output) ?: dnn.create_filter(&filter) ?: dnn.create_geometry(&geometry);
+    status = status ?: dnn.set_tensor(input, DNN_NCHW, type, 1, CHANNELS, SIDE, SIDE);
+    status = status ?: dnn.set_tensor(output, DNN_NCHW, type, 1, FILTERS, SIDE, SIDE);
+    status = status ?: dnn.set_filter(filter, type, DNN_NCHW, FILTERS, CHANNELS, TAPS, TAPS);
+    status = status ?: dnn.set_geometry(geometry, 1, 1, 1, 1, 1, 1, DNN_CROSS_CORRELATION, DNN_FLOAT);
+    return status
+               ?: dnn.forward(handle, &(float){1}, input, x->device, filter, w->device, geometry, 0, NULL, 0,
+                              &(float){0}, output, y->device);
+}
+
+static double correlate(const double *image, const double *filter, int row, int column)
+{
+    double sum = 0;
+    for (int tap = 0; tap < CHANNELS * TAPS * TAPS; tap++) {
+        int y = row + tap / TAPS % TAPS - 1;
+        int x = column + tap % TAPS - 1;
+        if (y >= 0 && y < SIDE && x >= 0 && x < SIDE)
+            sum += filter[tap] * image[(tap / (TAPS * TAPS) * SIDE + y) * SIDE + x];
+    }
+    return sum;
+}
+
+static Verdict check_convolution(const Check *check, Diagnostic *diagnostic)
+{
+    static const OsImport imports[] = {
+        {"cudnnCreateTensorDescriptor", &dnn.create_tensor},
+        {"cudnnCreateFilterDescriptor", &dnn.create_filter},
+        {"cudnnCreateConvolutionDescriptor", &dnn.create_geometry},
+        {"cudnnSetTensor4dDescriptor", &dnn.set_tensor},
+        {"cudnnSetFilter4dDescriptor", &dnn.set_filter},
+        {"cudnnSetConvolution2dDescriptor", &dnn.set_geometry},
+        {"cudnnConvolutionForward", &dnn.forward},
+    };
+    const int filter_size = CHANNELS * TAPS * TAPS;
+    cudaDataType type = check->variant;
+    void *handle;
+    Array x, w, y;
+    if (product_open_library(PRODUCT_CUDNN, imports, COUNT_OF(imports), &handle, diagnostic) ||
+        invent(type, CHANNELS * SIDE * SIDE, &x, diagnostic) || invent(type, FILTERS * filter_size, &w, diagnostic) ||
+        invent(type, FILTERS * SIDE * SIDE, &y, diagnostic))
+        return VERDICT_ERROR;
+    for (int i = 0; i < (int)y.count; i++)
+        y.values[i] = correlate(x.values, w.values + i / (SIDE * SIDE) * filter_size, i / SIDE % SIDE, i % SIDE);
+    int status = convolve(handle, type == CUDA_R_16F ? DNN_HALF : DNN_FLOAT, &x, &w, &y);
+    /* MIOpen may take a transform, which rounds. */
+    return judge(status, DNN_NOT_SUPPORTED, &y, 0.25, diagnostic);
+}
+
 const Check selftest_library_checks[] = {
     {"gemm/f16", check_gemm, CUDA_R_16F},
     {"gemm/f32", check_gemm, CUDA_R_32F},
     {"gemm/f64", check_gemm, CUDA_R_64F},
+    {"convolution/f16", check_convolution, CUDA_R_16F},
+    {"convolution/f32", check_convolution, CUDA_R_32F},
     {0},
 };

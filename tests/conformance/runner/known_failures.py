@@ -7,7 +7,20 @@ from fnmatch import fnmatchcase
 from runner.suite import ROOT, Outcome, UsageError, Verdict
 
 PATH = ROOT / "known-failures.toml"
-TRAITS = {"cpu", "nvidia", "hip", "simulator", "llvm", "comgr", "gfx1030", "gfx1100", "gfx1201", "gfx90a", "gfx942"}
+TRAITS = {
+    "cpu",
+    "nvidia",
+    "hip",
+    "simulator",
+    "llvm",
+    "comgr",
+    "gfx1030",
+    "gfx1100",
+    "gfx1201",
+    "gfx90a",
+    "gfx942",
+    "wine",
+}
 
 
 @dataclass(frozen=True)

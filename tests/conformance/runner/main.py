@@ -10,9 +10,10 @@ import sys
 import textwrap
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
-from runner import driver, known_failures, programs, ptx
+from runner import driver, known_failures, programs, ptx, wine
 from runner.suite import ROOT, Configuration, Outcome, UsageError, Verdict
 
 SUITES = {"ptx": ptx.SUITE, "driver": driver.SUITE, "programs": programs.SUITE}
@@ -30,7 +31,8 @@ def parse_arguments() -> argparse.Namespace:
         "--on",
         type=str.lower,
         default=setting("CUPRITE_BACKEND", "cpu"),
-        help="cpu, hip or nvidia; a GPU for the simulator, such as gfx1100; or reference for NVIDIA's driver without "
+        help="cpu, hip or nvidia; a GPU for the simulator, such as gfx1100; wine for the driver scenarios on the Windows "
+        "build; or reference for NVIDIA's driver without "
         "Cuprite (default: CUPRITE_BACKEND, or cpu)",
     )
     parser.add_argument("--build", type=Path, default=ROOT.parent.parent / "build", help="the build tree")
@@ -92,8 +94,8 @@ def report(
 
 def run(options: argparse.Namespace) -> int:
     place = "reference" if options.record else options.on
-    if not re.fullmatch(r"cpu|hip|nvidia|reference|gfx\w+", place):
-        raise UsageError(f"cannot run on '{place}'; use cpu, hip, nvidia, reference, or a GPU such as gfx1100")
+    if not re.fullmatch(r"cpu|hip|nvidia|reference|wine|gfx\w+", place):
+        raise UsageError(f"cannot run on '{place}'; use cpu, hip, nvidia, reference, wine, or a GPU such as gfx1100")
     engine = setting("CUPRITE_ENGINE", "llvm")
     configuration = Configuration(place, engine, options.build.resolve(), options.timeout, options.record)
     all_cases = [case for suite in SUITES.values() for case in suite.cases()]
@@ -106,6 +108,8 @@ def run(options: argparse.Namespace) -> int:
         for case in all_cases
         if any(word in case for word in options.words or [""]) and not any(word in case for word in options.skip)
     ]
+    if place == "wine":
+        cases = [case for case in cases if wine.is_portable(case)]
     if not cases:
         raise UsageError("--skip leaves no case")
     if options.list:
@@ -120,7 +124,8 @@ def run(options: argparse.Namespace) -> int:
         configuration.built("lib/libcuda.so.1", "all")
     if configuration.simulated:
         configuration.built("sim/libamdhip64.so.7", "all")
-    return report(run_cases(configuration, cases, options.jobs), failures, configuration.traits, options.verbose)
+    with wine.running(configuration.build) if place == "wine" else nullcontext():
+        return report(run_cases(configuration, cases, options.jobs), failures, configuration.traits, options.verbose)
 
 
 def main() -> int:

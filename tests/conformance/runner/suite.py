@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from runner import wine
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -54,7 +56,7 @@ class Finished:
 class Configuration:
     """What the cases run on."""
 
-    place: str  # a back end, a simulated GPU, or "reference" for NVIDIA's own driver
+    place: str  # a back end, a simulated GPU, "wine", or "reference" for NVIDIA's own driver
     engine: str
     build: Path
     timeout: int
@@ -67,11 +69,15 @@ class Configuration:
     @property
     def traits(self) -> set[str]:
         """The names by which a known failure can apply to this configuration."""
+        if self.place == "wine":
+            return {"wine", "comgr", "hip", "simulator", "gfx1100"}
         return {self.place, self.engine, *(["hip", "simulator"] if self.simulated else [])}
 
     def environment(self) -> dict[str, str]:
         if self.place == "reference":
             return dict(os.environ)
+        if self.place == "wine":
+            return wine.environment(self.build)
         folders = [self.build / "lib", *([self.build / "sim"] if self.simulated else [])]
         settings = {
             "LD_LIBRARY_PATH": ":".join(filter(None, [*map(str, folders), os.environ.get("LD_LIBRARY_PATH")])),
@@ -89,10 +95,14 @@ class Configuration:
 
     def execute(self, command: Sequence[str | Path], *, merge_errors: bool = True, cases: int = 1) -> Finished:
         """Runs a program in its own folder, for as long as that many cases may take."""
+        program = Path(command[0])
+        if self.place == "wine":
+            twin = self.built(f"windows/programs/scenario_{program.name}.exe", "windows")
+            command = ["wine", self.build / "windows/bin/zluda_with.exe", "--", wine.path(twin), *command[1:]]
         try:
             done = subprocess.run(
                 command,
-                cwd=Path(command[0]).parent,
+                cwd=program.parent,
                 env=self.environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -102,7 +112,8 @@ class Configuration:
             )
         except subprocess.TimeoutExpired as late:
             return Finished(-signal.SIGALRM, _text(late.stdout), _text(late.stderr))
-        return Finished(done.returncode, _text(done.stdout), _text(done.stderr))
+        output = done.stdout.replace(b"\r\n", b"\n") if self.place == "wine" else done.stdout
+        return Finished(done.returncode, _text(output), _text(done.stderr))
 
 
 def _text(data: bytes | None) -> str:

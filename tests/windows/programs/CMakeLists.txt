@@ -1,0 +1,36 @@
+# Windows programs for ../windows_test.py and for the driver scenarios. This folder is part of the Windows build only.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+set(nvidia ${PROJECT_SOURCE_DIR}/.tools/windows-cuda/nvidia/cu13/bin/x86_64)
+
+# It stands for NVIDIA's driver, beside the programs, where Windows looks first.
+add_library(decoy SHARED decoy.c)
+cuprite_dll(decoy nvcuda)
+
+function(windows_program name)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} PRIVATE cuprite_base ${ARGN})
+endfunction()
+
+windows_program(imports nvcuda)
+windows_program(loads)
+windows_program(parent)
+windows_program(echo)
+windows_program(blas cublas12 nvcuda nvml)
+windows_program(runtime ${nvidia}/cudart64_13.dll)
+windows_program(compiles ${nvidia}/nvrtc64_130_0.dll nvcuda)
+foreach(library cudart64_13 nvrtc64_130_0 nvrtc-builtins64_130)
+    file(CREATE_LINK ${nvidia}/${library}.dll ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${library}.dll SYMBOLIC)
+endforeach()
+
+set(scenarios ${PROJECT_SOURCE_DIR}/tests/conformance/driver)
+add_library(scenario_harness OBJECT ${scenarios}/support/harness.c)
+target_include_directories(scenario_harness PUBLIC ${scenarios}/support)
+target_include_directories(scenario_harness SYSTEM PUBLIC ${CUPRITE_CUDA_INCLUDE_DIR})
+target_compile_options(scenario_harness PUBLIC -O0 -Wno-deprecated-declarations)
+file(GLOB sources CONFIGURE_DEPENDS ${scenarios}/*.c)
+list(FILTER sources EXCLUDE REGEX "/sharing\\.c$")
+foreach(source ${sources})
+    cmake_path(GET source STEM topic)
+    add_executable(scenario_${topic} ${source})
+    target_link_libraries(scenario_${topic} PRIVATE scenario_harness $<LINK_ONLY:nvcuda>)
+endforeach()

@@ -1,0 +1,5 @@
+/* Another maker's driver, which finds no GPU. */
+__attribute__((visibility("default"))) int cuInit(void)
+{
+    return 100;
+}
