@@ -162,7 +162,7 @@ static CUresult protect_input(const Launch *launch, BackendQueue *queue, LaunchS
     Overlap input;
     if (!overlap_find(kernel->overlap_rule, &kernel->description, launch->grid, arguments, &input))
         return CUDA_SUCCESS;
-    BackendCopy copy = {.from = {input.address}, .width = input.bytes, .height = 1, .depth = 1};
+    BackendCopy copy = {.from.address = input.address, .width = input.bytes, .height = 1, .depth = 1};
     TRY(launch_space_input_copy(kernel->runtime, space, input.bytes, &copy.to.address));
     memcpy(arguments + input.parameter_offset, &copy.to.address, sizeof copy.to.address);
     return dispatch_backend->copy(queue, &copy);

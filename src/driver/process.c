@@ -1,6 +1,7 @@
 /* Initialisation, and the ends of threads and of the process. */
 #include "driver/process.h"
 
+#include "base/os.h"
 #include "base/settings.h"
 #include "dispatch/progress.h"
 #include "dispatch/trace.h"
@@ -78,7 +79,7 @@ static void end_process(void)
 
 static CUresult start(void)
 {
-    static const Backend *const backends[] = {&hip_backend, &cpu_backend, &nvidia_backend, NULL};
+    static const Backend *const backends[] = {&hip_backend, OS_ON_LINUX(&cpu_backend, &nvidia_backend, ) NULL};
     int backend_devices;
     log_observe_errors(tools_note_error);
     TRY(dispatch_open(backends, &backend_devices));
@@ -91,8 +92,7 @@ static CUresult start(void)
     process_launches_block = blocking;
 
     /* Exit handlers run newest first, so ours runs before those of the runtime that the back end has just loaded. */
-    if (pthread_key_create(&thread_key, end_thread) || pthread_atfork(NULL, NULL, disown_in_child) ||
-        atexit(end_process))
+    if (pthread_key_create(&thread_key, end_thread) || !os_after_fork(disown_in_child) || atexit(end_process))
         return CUDA_ERROR_OUT_OF_MEMORY;
     process_is_plain = !log_enabled(LOG_INFO) && !trace_is_on();
     process_state = CUDA_SUCCESS;

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 # The scenarios that fork, or that read /proc.
-LINUX_ONLY = ("driver/sharing/", "driver/init/fork_")
+LINUX_ONLY = ("driver/sharing/", "driver/init/fork_", "driver/stress/freed_memory", "driver/stress/destroyed_handles")
 
 
 def is_portable(case: str) -> bool:

@@ -1,0 +1,26 @@
+/* String functions, as POSIX and BSD define them. */
+#include "base/libc_windows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+char *stpcpy(char *to, const char *from)
+{
+    return (char *)memcpy(to, from, strlen(from) + 1) + strlen(from);
+}
+
+char *strndup(const char *text, size_t limit)
+{
+    size_t length = strnlen(text, limit);
+    char *copy = calloc(length + 1, 1);
+    return copy ? memcpy(copy, text, length) : NULL;
+}
+
+char *strsep(char **rest, const char *separators)
+{
+    char *word = *rest;
+    *rest = word ? strpbrk(word, separators) : NULL;
+    if (*rest)
+        *(*rest)++ = '\0';
+    return word;
+}
