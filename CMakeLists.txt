@@ -12,6 +12,8 @@ add_compile_options(-Wall -Wextra)
 add_compile_definitions(_GNU_SOURCE)
 if(WIN32)
     add_compile_options(--include=${PROJECT_SOURCE_DIR}/src/base/libc_windows.h)
+    set(host_definitions -DPRINTF_LONG_BYTES=4) # the device library needs these too
+    add_compile_options(${host_definitions})
 endif()
 
 find_package(Threads REQUIRED)

@@ -46,7 +46,8 @@ void *os_library_open(const char *name, OsLibraryMode mode)
         module = LoadLibraryExW(wide.text, NULL, LOAD_LIBRARY_SEARCH_SYSTEM32);
     else if (!wcschr(wide.text, '\\'))
         module = LoadLibraryW(wide.text);
-    else if (GetFullPathNameW(wide.text, COUNT_OF(absolute.text), absolute.text, NULL) - 1 < COUNT_OF(absolute.text) - 1)
+    else if (GetFullPathNameW(wide.text, COUNT_OF(absolute.text), absolute.text, NULL) - 1 <
+             COUNT_OF(absolute.text) - 1)
         module = LoadLibraryExW(absolute.text, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
     if (!module)
         note_failure(name);
@@ -83,6 +84,11 @@ bool os_library_holding(const void *address, char path[OS_PATH_BYTES])
 int os_own_path(char path[OS_PATH_BYTES])
 {
     return os_library_holding(os_own_path, path) ? 0 : ENOENT;
+}
+
+int os_program_path(char path[OS_PATH_BYTES])
+{
+    return path_of(GetModuleHandleW(NULL), path);
 }
 
 void os_library_visit(void (*visit)(const char *path, void *data), void *data)

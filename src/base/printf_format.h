@@ -5,6 +5,11 @@
 
 #include "base/common.h"
 
+/* A long is as wide on the device as on the host. The build says how wide that is. */
+#ifndef PRINTF_LONG_BYTES
+#define PRINTF_LONG_BYTES 8
+#endif
+
 enum {
     PRINTF_MAX_ARGUMENTS = 32,  /* CUDA prints later conversions as they are written */
     PRINTF_MAX_FIELD = 1 << 20, /* larger widths and precisions are cut to this */
@@ -77,8 +82,11 @@ static inline PrintfConversion printf_read_conversion(const char *text, int *arg
         int precision = printf_read_field(&text);
         conversion.precision = precision == PRINTF_ABSENT ? 0 : precision;
     }
+    bool is_long = text[0] == 'l' && text[1] != 'l';
     for (; *text == 'h' || *text == 'l' || *text == 'L' || *text == 'z' || *text == 'j' || *text == 't'; text++)
         conversion.integer_bytes = *text == 'h' ? MAX(conversion.integer_bytes / 2, 1) : 8;
+    if (is_long)
+        conversion.integer_bytes = PRINTF_LONG_BYTES;
     conversion.kind = printf_kind_of(*text);
     conversion.end = *text ? text + 1 : text;
 

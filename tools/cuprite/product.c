@@ -7,6 +7,7 @@ ProductDriver product;
 
 const ProductLibrary product_libraries[] = {
     [PRODUCT_CUBLAS] = {"cuBLAS", OS_CHOOSE("libcublas.so.13", "cublas64_13.dll"), "cublasCreate_v2"},
+    [PRODUCT_CUBLASLT] = {"cuBLASLt", OS_CHOOSE("libcublasLt.so.13", "cublasLt64_13.dll"), "cublasLtCreate"},
     [PRODUCT_CUDNN] = {"cuDNN", OS_CHOOSE("libcudnn.so.9", "cudnn64_9.dll"), "cudnnCreate"},
 };
 

@@ -8,14 +8,15 @@
 
 #define PRODUCT_DRIVER OS_CHOOSE("libcuda.so.1", "nvcuda.dll")
 
-#define PRODUCT_FUNCTIONS(F)                                                                                 \
-    F(cuInit)                                                                                                \
-    F(cuGetErrorName)                                                                                        \
-    F(cuLogsRegisterCallback)                                                                                \
-    F(cuDeviceGetCount)                                                                                      \
-    F(cuDeviceGetName) F(cuDeviceTotalMem_v2) F(cuDeviceGetAttribute) F(cuDeviceGetPCIBusId)                 \
-        F(cuDevicePrimaryCtxRetain) F(cuCtxSetCurrent) F(cuCtxGetDevice) F(cuMemAlloc_v2) F(cuMemcpyHtoD_v2) \
-            F(cuMemcpyDtoH_v2) F(cuprite_device_target)
+#define PRODUCT_FUNCTIONS(F)                                                                          \
+    F(cuInit)                                                                                         \
+    F(cuGetErrorName)                                                                                 \
+    F(cuLogsRegisterCallback)                                                                         \
+    F(cuDeviceGetCount)                                                                               \
+    F(cuDeviceGetName)                                                                                \
+    F(cuDeviceTotalMem_v2) F(cuDeviceGetAttribute) F(cuDeviceGetPCIBusId) F(cuDevicePrimaryCtxRetain) \
+        F(cuCtxSetCurrent) F(cuCtxGetDevice) F(cuMemAlloc_v2) F(cuMemcpyHtoD_v2) F(cuMemcpyDtoH_v2)   \
+            F(cuprite_device_target)
 
 typedef struct ProductDriver {
     void *library;
@@ -41,6 +42,7 @@ typedef struct ProductLibrary {
 
 typedef enum ProductLibraryNumber {
     PRODUCT_CUBLAS,
+    PRODUCT_CUBLASLT,
     PRODUCT_CUDNN,
     PRODUCT_LIBRARY_COUNT
 } ProductLibraryNumber;

@@ -6,7 +6,7 @@ add_custom_command(
     COMMAND ${DEVICE_CLANG} --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -std=c17 -ffreestanding
             -O2 -fno-unroll-loops -fno-jump-tables -fno-vectorize -fno-slp-vectorize -mllvm -inline-threshold=10000
             -Wall -Wextra -I ${PROJECT_SOURCE_DIR}/src -I ${PROJECT_SOURCE_DIR}/include -MD -MF library.d -MT library.ptx
-            -include ${CMAKE_CURRENT_SOURCE_DIR}/heap.c -include ${CMAKE_CURRENT_SOURCE_DIR}/texture.c
+            ${host_definitions} -include ${CMAKE_CURRENT_SOURCE_DIR}/heap.c -include ${CMAKE_CURRENT_SOURCE_DIR}/texture.c
             -S ${CMAKE_CURRENT_SOURCE_DIR}/output.c -o library.ptx
     COMMAND ${CMAKE_COMMAND} -D input=library.ptx -D output=library.c -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
     DEPENDS embed.cmake

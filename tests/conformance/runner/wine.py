@@ -6,8 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-# The scenarios that fork, or that read /proc.
-LINUX_ONLY = ("driver/sharing/", "driver/init/fork_", "driver/stress/freed_memory", "driver/stress/destroyed_handles")
+# The scenarios that fork, read /proc or print a long of 64 bits.
+LINUX_ONLY = (
+    "driver/sharing/",
+    "driver/printf/integers",
+    "driver/init/fork_",
+    "driver/stress/freed_memory",
+    "driver/stress/destroyed_handles",
+)
 
 
 def is_portable(case: str) -> bool:
