@@ -86,6 +86,9 @@ static void lower_unguarded(Lowering *lowering, const PtxInstruction *instructio
     give_way(lowering, instruction);
     lowering->taken = 0;
     row->lower(lowering, instruction);
+    if (instruction->opcode == PTX_OP_ST && !lowering->scheduler &&
+        plan_lacks_warp_barriers(lowering->frame->function->source))
+        lowering->target->hooks->warp_barrier(lowering, ir_i32(UINT32_MAX));
     for (unsigned i = 0; i < instruction->modifier_count; i++)
         if (!(lowering->taken >> i & 1))
             lower_refuse(lowering, "has the modifier .%s, which Cuprite does not translate here",

@@ -139,5 +139,26 @@ TEST(a_second_reduction_waits_for_the_first)
     assert_int_equal(read_word(count), 8 * 1024);
 }
 
-RUN_TESTS(cmocka_unit_test(a_gated_product_may_overwrite_its_vector),
+/* Each of 16 lanes stores a word, and then copies that of the next lane to a second row. */
+TEST(a_table_of_pairs_is_made_in_step)
+{
+    static const char name[] = "_Z16svd_music_kernelILi32EEvPi";
+    char ptx[1024];
+    snprintf(ptx, sizeof ptx,
+             PTX_HEADER ".visible .entry %s(.param .u64 table) {\n.reg .u32 v;\n.reg .u64 p;\n.reg .pred idle;\n"
+                        "mov.u32 v, %%tid.x;\nsetp.gt.u32 idle, v, 15;\n@idle ret;\nld.param.u64 p, [table];\n"
+                        "mad.wide.u32 p, v, 4, p;\nst.global.u32 [p], v;\nld.global.u32 v, [p+4];\n"
+                        "st.global.u32 [p+128], v;\n}\n",
+             name);
+    CUdeviceptr table;
+    OK(cuMemAlloc_v2(&table, sizeof(unsigned[48])));
+    OK(cuMemsetD32_v2(table, 99, 48));
+    CUfunction function = load_kernel(ptx, name, &(CUmodule){0});
+    OK(cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, NULL, (void *[]){&table}, NULL));
+    for (unsigned lane = 0; lane < 15; lane++)
+        assert_int_equal(read_word(table + sizeof(unsigned) * (32 + lane)), lane + 1);
+}
+
+RUN_TESTS(cmocka_unit_test(a_table_of_pairs_is_made_in_step),
+          cmocka_unit_test(a_gated_product_may_overwrite_its_vector),
           cmocka_unit_test(a_router_may_overwrite_its_logits), cmocka_unit_test(a_second_reduction_waits_for_the_first))

@@ -179,6 +179,8 @@ static FunctionPlan *plan_function(Planner *planner, const PtxFunction *source, 
         if (!in_library && plan_is_lockstep_access(instruction))
             function->effects |= EFFECT_LOCKSTEP;
     }
+    if (plan_lacks_warp_barriers(source))
+        function->effects |= EFFECT_LOCKSTEP;
     planner->depth--;
     function->is_open = false;
     return function;

@@ -76,6 +76,8 @@ bool plan_find_spins(Arena *arena, FunctionPlan *function);
 const PtxVariable *plan_find_local_array(const Plan *plan);
 /* For the few kernels that are known to race without it. */
 const PtxInstruction *plan_find_missing_barrier(const FunctionPlan *kernel);
+/* Whether it is known to need one after each store. */
+bool plan_lacks_warp_barriers(const PtxFunction *function);
 /* An instruction at which threads in lockstep could fail to meet or to make progress, or NULL. */
 const PtxInstruction *plan_find_hazard(Arena *arena, const FunctionPlan *function, unsigned width,
                                        KernelVariant variant);

@@ -2,7 +2,10 @@
  *
  * Two of ggml's, until llama.cpp's pull request 26385, reduce over the block twice through the same shared memory. A
  * warp that is far enough ahead overwrites the first partial results before another has read them. All warps of the
- * block run each shuffle in these kernels, so a barrier is safe before the one that follows that read. */
+ * block run each shuffle in these kernels, so a barrier is safe before the one that follows that read.
+ *
+ * Two of cuSOLVER's make the table of pairs for Jacobi's method. In each round the lanes of one warp all store a word,
+ * and then load their neighbours' as if in lockstep. */
 #include <string.h>
 
 #include "codegen/analysis/plan.h"
@@ -32,4 +35,13 @@ const PtxInstruction *plan_find_missing_barrier(const FunctionPlan *kernel)
         follows_barrier |= kernel->meetings[block->first] == MEETING_BARRIER;
     }
     return NULL;
+}
+
+bool plan_lacks_warp_barriers(const PtxFunction *function)
+{
+    static const char *const prefixes[] = {"_Z16svd_music_kernelI", "_Z18syevj_music_kernelI"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(function->name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
 }
