@@ -107,5 +107,28 @@ class Operators(unittest.TestCase):
         self.check(lambda x: tf.nn.avg_pool3d(x, 2, 2, "SAME"), (2, 5, 4, 7, 3))
 
 
+class Recurrent(unittest.TestCase):
+    """Keras gives these layers to cuDNN on a GPU, and has no other way there."""
+
+    def check(self, make: Callable[[], Any], mask: Any = None) -> None:
+        x, results, weights = sample(3, 5, 4), [], None
+        for device in ("CPU", "GPU"):
+            with tf.device(f"/{device}:0"):
+                layer = make()
+                layer.build(x.shape)
+                weights = weights or [sample(*weight.shape) / 2 for weight in layer.weights]
+                layer.set_weights(weights)
+                with tf.GradientTape() as tape:
+                    y = layer(tf.identity(x), mask=mask, training=True)
+                results.append([y, tape.gradient(y, layer.weights)])
+        assert_close(results[1], results[0], 2e-5)
+
+    def test_lstm(self) -> None:
+        self.check(lambda: layers.Bidirectional(layers.LSTM(6, return_sequences=True)))
+
+    def test_gru_with_a_mask(self) -> None:
+        self.check(lambda: layers.GRU(6), tf.sequence_mask([5, 2, 3]))
+
+
 if __name__ == "__main__":
     unittest.main()

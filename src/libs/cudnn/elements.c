@@ -2,11 +2,6 @@
 #include "libs/cudnn/activation.h"
 #include "libs/cudnn/walk.h"
 
-typedef union FloatBits {
-    uint32_t bits;
-    float value;
-} FloatBits;
-
 static void combine(Work *work, const void *problem)
 {
     launch_combination(work, *(const Combination *)problem);
@@ -59,13 +54,7 @@ LIBRARY_EXPORT cudnnStatus_t cudnnSetTensor(cudnnHandle_t handle, cudnnTensorDes
     Tensor y;
     DNN_REQUIRE(value);
     DNN_TRY(tensor_open(y_shape, y_data, &y));
-    Combination job = {.epilogue = epilogue_plain(output_plain(y))};
-    if (y.type == CUDA_R_16F)
-        job.constant = factor_of(*(const _Float16 *)value);
-    else if (y.type == CUDA_R_16BF)
-        job.constant = factor_of((FloatBits){.bits = (uint32_t)*(const uint16_t *)value << 16}.value);
-    else
-        job.constant = factor_read(value, y.type);
+    Combination job = {.constant = factor_of_element(value, y.type), .epilogue = epilogue_plain(output_plain(y))};
     return task_run(handle, combine, &job, (Workspace){0});
 }
 
@@ -109,9 +98,7 @@ LIBRARY_EXPORT cudnnStatus_t cudnnActivationBackward(cudnnHandle_t handle, cudnn
 
 static void sum(Work *work, const void *problem)
 {
-    Sum job = *(const Sum *)problem;
-    job.reduction = walk_reducing(work, job.sum.tensor, TENSORS(&job.x, &job.sum.tensor));
-    reduction_launch_split(work, KERNEL_sum, job.x.type, &job.reduction);
+    launch_sum(work, *(const Sum *)problem);
 }
 
 LIBRARY_EXPORT cudnnStatus_t cudnnConvolutionBackwardBias(cudnnHandle_t handle, const void *alpha,

@@ -4,19 +4,12 @@
 typedef struct SoftmaxCall {
     Softmax job;
     cudnnSoftmaxMode_t mode;
-    DnnKernel kernel;
 } SoftmaxCall;
 
 static void softmax(Work *work, const void *problem)
 {
     const SoftmaxCall *call = problem;
-    Softmax job = call->job;
-    Tensor totals = job.output.tensor;
-    for (Axis axis = AXIS_CHANNEL; axis <= (call->mode == CUDNN_SOFTMAX_MODE_CHANNEL ? AXIS_CHANNEL : AXIS_WIDTH);
-         axis++)
-        totals.sizes[axis] = 1;
-    job.reduction = walk_reducing(work, totals, TENSORS(&job.output.tensor, &job.x, &job.y, &job.dy));
-    reduction_launch(work, call->kernel, totals.type, &job.reduction);
+    launch_softmax(work, call->job, call->mode == CUDNN_SOFTMAX_MODE_CHANNEL ? AXIS_CHANNEL : AXIS_WIDTH);
 }
 
 static cudnnStatus_t run(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t algorithm, SoftmaxCall *call)
@@ -31,7 +24,7 @@ LIBRARY_EXPORT cudnnStatus_t cudnnSoftmaxForward(cudnnHandle_t handle, cudnnSoft
                                                  cudnnTensorDescriptor_t x_shape, const void *x_data, const void *beta,
                                                  cudnnTensorDescriptor_t y_shape, void *y_data)
 {
-    SoftmaxCall call = {.mode = mode, .kernel = KERNEL_softmax_forward};
+    SoftmaxCall call = {.mode = mode};
     Tensor y;
     DNN_TRY(tensor_open(x_shape, x_data, &call.job.x));
     DNN_TRY(tensor_open_like(&call.job.x, y_shape, y_data, &y));
@@ -45,7 +38,7 @@ LIBRARY_EXPORT cudnnStatus_t cudnnSoftmaxBackward(cudnnHandle_t handle, cudnnSof
                                                   cudnnTensorDescriptor_t dy_shape, const void *dy_data,
                                                   const void *beta, cudnnTensorDescriptor_t dx_shape, void *dx_data)
 {
-    SoftmaxCall call = {.mode = mode, .kernel = KERNEL_softmax_backward};
+    SoftmaxCall call = {.mode = mode};
     Tensor dx;
     DNN_TRY(tensor_open(y_shape, y_data, &call.job.y));
     DNN_TRY(tensor_open_like(&call.job.y, dy_shape, dy_data, &call.job.dy));

@@ -1,6 +1,8 @@
 /* Rehearses and runs tasks. */
 #include "libs/cudnn/task.h"
 
+#include <string.h>
+
 enum {
     SCRATCH_ALIGNMENT = 256
 };
@@ -64,9 +66,8 @@ void *work_take(Work *work, int64_t count, size_t size)
 
 Tensor work_take_like(Work *work, Tensor model)
 {
-    static const Axis order[] = {AXIS_WIDTH, AXIS_HEIGHT, AXIS_DEPTH, AXIS_CHANNEL, AXIS_GROUP, AXIS_BATCH};
     model.type = type_computed(model.type);
-    model.data = work_take(work, tensor_lay_out(&model, order, 1), type_bytes(model.type));
+    model.data = work_take(work, tensor_lay_out(&model, natural_order), type_bytes(model.type));
     return model;
 }
 
@@ -80,4 +81,20 @@ void work_launch(Work *work, DnnKernel kernel, int64_t blocks, const void *argum
 void work_launch_threads(Work *work, DnnKernel kernel, cudaDataType type, int64_t threads, const void *arguments)
 {
     work_launch(work, kernel + (type == CUDA_R_64F), divide_up(threads, BLOCK_THREADS), arguments);
+}
+
+void work_write_integers(Work *work, int32_t *to, const int32_t *values, int64_t count)
+{
+    for (int64_t first = 0; first < count; first += BLOCK_THREADS) {
+        Integers job = {.to = (int32_t *)((uintptr_t)to + first * sizeof *to), .count = MIN(count - first, BLOCK_THREADS)};
+        memcpy(job.values, values + first, job.count * sizeof *values);
+        work_launch(work, KERNEL_write_integers, 1, &job);
+    }
+}
+
+const int32_t *work_upload(Work *work, const int32_t *values, int64_t count)
+{
+    int32_t *uploaded = work_take(work, count, sizeof *values);
+    work_write_integers(work, uploaded, values, count);
+    return uploaded;
 }

@@ -34,3 +34,8 @@ Tensor work_take_like(Work *work, Tensor model);
 void work_launch(Work *work, DnnKernel kernel, int64_t blocks, const void *arguments);
 /* Launches the kernel, or for f64 its wide sibling, with at least this many threads. */
 void work_launch_threads(Work *work, DnnKernel kernel, cudaDataType type, int64_t threads, const void *arguments);
+
+/* The values travel as the arguments of launches, so that a captured graph keeps them. */
+void work_write_integers(Work *work, int32_t *to, const int32_t *values, int64_t count);
+/* The same, to scratch memory. */
+const int32_t *work_upload(Work *work, const int32_t *values, int64_t count);

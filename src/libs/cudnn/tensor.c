@@ -5,7 +5,7 @@
 
 #include "libs/common/kernels.h"
 
-static cudnnStatus_t element_type(cudnnDataType_t type, cudaDataType *element)
+cudnnStatus_t element_type(cudnnDataType_t type, cudaDataType *element)
 {
     DNN_SUPPORT(type == CUDNN_DATA_FLOAT || type == CUDNN_DATA_DOUBLE || type == CUDNN_DATA_HALF ||
                 type == CUDNN_DATA_BFLOAT16);
@@ -79,6 +79,17 @@ Factor factor_read(const void *value, cudaDataType type)
     return factor_of(type == CUDA_R_64F ? *(const double *)value : *(const float *)value);
 }
 
+Factor factor_of_element(const void *value, cudaDataType type)
+{
+    if (type == CUDA_R_16F)
+        return factor_of(*(const _Float16 *)value);
+    if (type != CUDA_R_16BF)
+        return factor_read(value, type);
+    float widened = 0;
+    memcpy((char *)&widened + sizeof(uint16_t), value, sizeof(uint16_t));
+    return factor_of(widened);
+}
+
 Output output_plain(Tensor tensor)
 {
     return (Output){.tensor = tensor, .alpha = factor_of(1)};
@@ -132,13 +143,21 @@ void tensor_slice(Tensor *tensor, Axis axis, int first, int step, int count)
     set_axis(tensor, axis, count, step * tensor->strides[axis]);
 }
 
-int64_t tensor_lay_out(Tensor *tensor, const Axis order[AXES], int alignment)
+const Axis natural_order[AXES] = {AXIS_WIDTH, AXIS_HEIGHT, AXIS_DEPTH, AXIS_CHANNEL, AXIS_GROUP, AXIS_BATCH};
+
+int64_t tensor_lay_out(Tensor *tensor, const Axis order[AXES])
 {
     int64_t count = 1;
     for (int i = 0; i < AXES; i++) {
-        int size = tensor->sizes[order[i]];
-        set_axis(tensor, order[i], size, count);
-        count = volume(count, i == 0 ? (int64_t)align_up(size, alignment) : size, 1);
+        set_axis(tensor, order[i], tensor->sizes[order[i]], count);
+        count = volume(count, tensor->sizes[order[i]], 1);
     }
     return count;
+}
+
+Tensor tensor_dense(const void *data, cudaDataType type, int batch, int channels, int width)
+{
+    Tensor tensor = {.data = (void *)data, .sizes = {batch, 1, channels, 1, 1, width}, .type = type};
+    tensor_lay_out(&tensor, natural_order);
+    return tensor;
 }

@@ -28,12 +28,15 @@ cudnnStatus_t tensor_open_like(const Tensor *model, const TensorDescription *des
 /* `alpha` and `beta` are as the caller gives them. */
 cudnnStatus_t output_open(Tensor tensor, const void *alpha, const void *beta, Output *output);
 
+cudnnStatus_t element_type(cudnnDataType_t type, cudaDataType *element);
 size_t type_bytes(cudaDataType type);
 /* The type that the kernels compute in. */
 cudaDataType type_computed(cudaDataType type);
 Factor factor_of(double value);
 /* The caller's alpha or beta for a tensor of this type. */
 Factor factor_read(const void *value, cudaDataType type);
+/* One element of this type, on the host. */
+Factor factor_of_element(const void *value, cudaDataType type);
 /* It overwrites the tensor. */
 Output output_plain(Tensor tensor);
 /* It gives the output the value as it is. */
@@ -51,5 +54,8 @@ void tensor_split(Tensor *tensor, Axis axis, int groups);
 /* Keeps `count` elements along an axis, `step` apart. An axis along which the tensor repeats needs no more than that.
  */
 void tensor_slice(Tensor *tensor, Axis axis, int first, int step, int count);
-/* Gives the tensor dense strides, the fastest axis first and padded to `alignment`. Returns the elements it takes. */
-int64_t tensor_lay_out(Tensor *tensor, const Axis order[AXES], int alignment);
+
+/* Gives the tensor dense strides, the fastest axis first, and returns its count. */
+int64_t tensor_lay_out(Tensor *tensor, const Axis order[AXES]);
+extern const Axis natural_order[AXES];
+Tensor tensor_dense(const void *data, cudaDataType type, int batch, int channels, int width);

@@ -113,7 +113,7 @@ Reduction walk_reducing(Work *work, Tensor result, Tensor *const tensors[])
     return reduction;
 }
 
-void reduction_launch(Work *work, DnnKernel kernel, cudaDataType type, Reduction *reduction)
+static void reduction_launch(Work *work, DnnKernel kernel, cudaDataType type, Reduction *reduction)
 {
     int64_t blocks = divide_up(reduction->results, reduction->lanes) * (reduction->gathers ? 1 : reduction->splits);
     work_launch_threads(work, kernel, type, blocks * BLOCK_THREADS, reduction);
@@ -141,4 +141,24 @@ void launch_combination(Work *work, Combination job)
     else
         job.walk = walk_merging(work, TENSORS(EPILOGUE_TENSORS(job.epilogue), &job.first));
     work_launch_threads(work, KERNEL_combine, job.epilogue.output.tensor.type, job.walk.count, &job);
+}
+
+void launch_copy(Work *work, Tensor from, Output to)
+{
+    launch_combination(work, (Combination){.first = from, .count = from.data != NULL, .epilogue = epilogue_plain(to)});
+}
+
+void launch_sum(Work *work, Sum job)
+{
+    job.reduction = walk_reducing(work, job.sum.tensor, TENSORS(&job.x, &job.sum.tensor));
+    reduction_launch_split(work, KERNEL_sum, job.x.type, &job.reduction);
+}
+
+void launch_softmax(Work *work, Softmax job, Axis last)
+{
+    Tensor totals = job.output.tensor;
+    for (Axis axis = AXIS_CHANNEL; axis <= last; axis++)
+        totals.sizes[axis] = 1;
+    job.reduction = walk_reducing(work, totals, TENSORS(&job.output.tensor, &job.x, &job.y, &job.dy));
+    reduction_launch(work, job.dy.data ? KERNEL_softmax_backward : KERNEL_softmax_forward, totals.type, &job.reduction);
 }

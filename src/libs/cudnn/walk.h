@@ -25,9 +25,13 @@ Walk walk_merging(Work *work, Tensor *const tensors[]);
 /* The same for a reduction to the shape of `result`, in blocks that each see the whole of a result. */
 Reduction walk_reducing(Work *work, Tensor result, Tensor *const tensors[]);
 
-/* Launches a kernel whose argument starts with the reduction. */
-void reduction_launch(Work *work, DnnKernel kernel, cudaDataType type, Reduction *reduction);
-/* The same for a kernel that can split its reduction, if there are few results. */
+/* Launches a kernel whose argument starts with the reduction, and splits that if there are few results. */
 void reduction_launch_split(Work *work, DnnKernel kernel, cudaDataType type, Reduction *reduction);
 
-void launch_combination(Work *work, Combination combination);
+/* These fill in the walks of their jobs. */
+void launch_combination(Work *work, Combination job);
+/* A tensor without data is zeros. */
+void launch_copy(Work *work, Tensor from, Output to);
+void launch_sum(Work *work, Sum job);
+/* Over the axes from AXIS_CHANNEL to `last`; backwards if there is a dy. */
+void launch_softmax(Work *work, Softmax job, Axis last);

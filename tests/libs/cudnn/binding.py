@@ -4,7 +4,6 @@ import ctypes
 import math
 import random
 import re
-import struct
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -27,7 +26,8 @@ ATTRIBUTES = {
 }
 TYPES = {F32: "DATA_FLOAT", F64: "DATA_DOUBLE", F16: "DATA_HALF", BF16: "DATA_BFLOAT16"}
 # The numerical notes of engines that round more than the others: conversion, narrow sums, FFT and Winograd.
-INEXACT_NOTES = {1, 2, 3, 5}
+INEXACT_NOTES = frozenset({1, 2, 3, 5})
+TENSOR_CORE_NOTE = 0  # which for f32 means TF32
 NUMBERS = [byte % 5 - 2 for byte in random.Random(1).randbytes(65521)]
 
 
@@ -81,6 +81,7 @@ class Dnn:
         self("SetStream", self.stream)
         self.allocations: list[int] = []
         self.random = random.Random(0)
+        self.misalignment = 0  # the elements before each array in its allocation
 
     def call(self, name: str, *arguments: Any) -> None:
         def convert(argument: Any) -> Any:
@@ -123,18 +124,17 @@ class Dnn:
         gpu.driver("cuCtxSynchronize")
         return self.allocations[-1], size
 
-    def array(
-        self, kind: Type, sizes: Sequence[int], layout: str = "first", among: Sequence[float] = (), offset: int = 0
-    ) -> Array:
-        """Small integers, or else values drawn from `among`. `offset` elements come before it in its allocation."""
+    def array(self, kind: Type, sizes: Sequence[int], layout: str = "first", among: Sequence[float] = ()) -> Array:
+        """Small integers, or else values drawn from `among`."""
         strides = strides_of(sizes, layout)
         span = 1 + sum((size - 1) * stride for size, stride in zip(sizes, strides, strict=True))
         if among:
-            data = kind.pack(self.random.choices(among, k=offset + span))
+            data = kind.pack(self.random.choices(among, k=span))
         else:
             data = packed_numbers(kind)[self.random.randrange(1000) * kind.size :]
-            data = (data * math.ceil((offset + span) * kind.size / len(data)))[: (offset + span) * kind.size]
-        return Array(kind, sizes, strides, self.upload(data) + offset * kind.size, span)
+            data = (data * math.ceil(span * kind.size / len(data)))[: span * kind.size]
+        skipped = self.misalignment * kind.size
+        return Array(kind, sizes, strides, self.upload(bytes(skipped) + data) + skipped, span)
 
     def shape(self, array: Array) -> int:
         layout = len(array.sizes), integers(array.sizes), integers(array.strides)
@@ -158,6 +158,7 @@ class Backend:
     def __init__(self, dnn: Dnn) -> None:
         self.dnn = dnn
         self.addresses: dict[int, int] = {}
+        self.precision = F32  # of the operations' factors: that of the last tensor
 
     def empty(self, kind: str) -> int:
         return self.dnn.created("BackendCreateDescriptor", f"BACKEND_{kind}_DESCRIPTOR")
@@ -168,7 +169,12 @@ class Backend:
         for name, value in attributes.items():
             number, code = ATTRIBUTES[f"{prefix or kind}_{name.upper()}"]
             values = [CONSTANTS.get(item, item) for item in (value if isinstance(value, list | tuple) else [value])]
-            data = struct.pack(f"{len(values)}{'d' if code == CONSTANTS['TYPE_DOUBLE'] else 'q'}", *values)
+            if code != CONSTANTS["TYPE_DOUBLE"]:
+                data = gpu.I64.pack(values)
+            elif self.precision is F32 and kind.startswith("OPERATION"):
+                code, data = CONSTANTS["TYPE_FLOAT"], F32.pack(values)
+            else:
+                data = F64.pack(values)
             self.dnn.call("BackendSetAttribute", descriptor, number, code, len(values), data)
         self.dnn.call("BackendFinalize", descriptor)
         return descriptor
@@ -182,7 +188,7 @@ class Backend:
         return self.get(descriptor, name, (ctypes.c_int64 * most)(*(self.empty(kind) for _ in range(most))))
 
     def tensor(self, array: Array, is_virtual: bool = False) -> int:
-        number = self.dnn.random.getrandbits(30)
+        number, self.precision = self.dnn.random.getrandbits(30), computed(array.kind)
         if not is_virtual:
             self.addresses[number] = array.address
         return self.node(
@@ -199,8 +205,8 @@ class Backend:
         how = self.node("POINTWISE", mode=f"POINTWISE_{mode}", math_prec="DATA_FLOAT", **settings)
         return self.node("OPERATION_POINTWISE", pw_descriptor=how, **operands)
 
-    def plans(self, operations: list[int], exact: bool = True) -> Iterator[int]:
-        """The execution plans that the heuristics offer, in their order."""
+    def plans(self, operations: list[int], avoided: frozenset[int] = INEXACT_NOTES) -> Iterator[int]:
+        """The execution plans that the heuristics offer, in their order, but for those with one of these notes."""
         graph = self.node("OPERATIONGRAPH", handle=self.dnn.handle, ops=operations)
         for mode in (0, "HEUR_MODE_FALLBACK"):
             heuristics = self.node("ENGINEHEUR", operation_graph=graph, mode=mode)
@@ -208,7 +214,7 @@ class Backend:
                 (engine,) = self.children(configuration, "ENGINECFG_ENGINE", "ENGINE", 1)
                 notes = self.get(engine, "ENGINE_NUMERICAL_NOTE", (ctypes.c_int32 * 16)())
                 with suppress(RefusedError):
-                    if not exact or INEXACT_NOTES.isdisjoint(notes):
+                    if avoided.isdisjoint(notes):
                         yield self.node("EXECUTION_PLAN", handle=self.dnn.handle, engine_config=configuration)
 
     def variant_pack(self, plan: int) -> int:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 
-from binding import Array, Dnn, computed, integers
+from binding import TYPES, Array, Dnn, computed, integers
 from convolutions import PASSES, Convolution, Shape
 from gpu import BF16, F16, F32, F64, Type
+from sequences import Recurrence, align
 
 Case = Callable[[Dnn], list[Array]]
 Cases = Iterator[tuple[str, Case]]
@@ -38,8 +39,8 @@ SHAPES = {
 }
 
 
-def convolve(shape: Shape, kind: Type, layout: str, how: str, which: str, dnn: Dnn, offset: int = 0) -> list[Array]:
-    convolution = Convolution(dnn, shape, kind, layout, offset)
+def convolve(shape: Shape, kind: Type, layout: str, how: str, which: str, dnn: Dnn) -> list[Array]:
+    convolution = Convolution(dnn, shape, kind, layout)
     return [convolution.graph(which) if how == "graph" else convolution.legacy(which, 2, -1)]
 
 
@@ -50,8 +51,6 @@ def convolution_cases() -> Cases:
         for layout in [*LAYOUTS, "gapped"]:
             case = partial(convolve, SHAPES[name], kind, layout, "legacy", which)
             yield f"legacy {name} {NAMES[kind]} {layout} {which}", case
-        case = partial(convolve, SHAPES[name], kind, "last", "graph", which, offset=2)
-        yield f"graph {name} {NAMES[kind]} misaligned {which}", case
 
 
 def fuse_legacy(shape: Shape, kind: Type, layout: str, mode: str, dnn: Dnn) -> list[Array]:
@@ -217,6 +216,37 @@ def normalization_cases() -> Cases:
         yield f"normalization {operations}", partial(normalize_fused, operations)
 
 
+def sample(kind: Type, layout: str, dnn: Dnn) -> list[Array]:
+    x, dx, y, dy = (dnn.array(kind, (2, 3, *sizes), layout) for sizes in [(5, 6)] * 2 + [(4, 7)] * 2)
+    grid, dgrid = (dnn.array(kind, (2, 4, 7, 2), among=[(number + 1 / 32) / 2 for number in FRACTIONS]) for _ in "gd")
+    how = dnn.descriptor("SpatialTransformer", "NdDescriptor", "SAMPLER_BILINEAR", TYPES[kind], 4, integers(y.sizes))
+    one, zero = plain_factors(kind)
+    dnn("SpatialTfSamplerForward", how, one, *dnn.tensor(x), grid.address, zero, *dnn.tensor(y))
+    gradients = one, *dnn.tensor(dy), grid.address, zero, dgrid.address
+    dnn("SpatialTfSamplerBackward", how, one, *dnn.tensor(x), zero, *dnn.tensor(dx), *gradients)
+    return [y, dx, dgrid]
+
+
+def other_cases() -> Cases:
+    for kind, layout in product([F32, F16, F64], LAYOUTS):
+        yield f"sampler {NAMES[kind]} {layout}", partial(sample, kind, layout)
+    alignments = {"usual": [[1, 2, 2, 4], [3], [4, 4, 1]], "empty": [[], [1, 2], [3]], "too long": [[1] * 6, [2], [3]]}
+    for (name, labels), place in product(alignments.items(), ["host", "device"]):
+        yield f"alignment {name} {place}", partial(align, labels, place)
+    networks = {
+        "plain": Recurrence(),
+        "stacked": Recurrence(layers=2, directions=2),
+        "packed": Recurrence(layers=2, directions=2, layout="SEQ_MAJOR_PACKED", lengths=(4, 2, 1)),
+        "padded": Recurrence(directions=2, layout="BATCH_MAJOR_UNPACKED", lengths=(2, 4, 3)),
+        "stateless": Recurrence(bias="NO_BIAS", has_states=False),
+        "input bias": Recurrence(bias="SINGLE_INP_BIAS"),
+        "projected": Recurrence(layers=2, directions=2, state_size=5, layout="SEQ_MAJOR_PACKED", lengths=(4, 3, 3)),
+    }
+    for (name, network), cell, kind in product(networks.items(), ["RNN_RELU", "RNN_TANH", "LSTM", "GRU"], [F32, F16, F64]):
+        if (name != "projected" or cell == "LSTM") and (kind is F32 or name in ("plain", "projected")):
+            yield f"recurrent {name} {cell} {NAMES[kind]}", partial(network.run, cell, kind)
+
+
 def every_case() -> Cases:
-    for cases in (convolution_cases, fusion_cases, element_cases, pooling_cases, normalization_cases):
+    for cases in (convolution_cases, fusion_cases, element_cases, pooling_cases, normalization_cases, other_cases):
         yield from cases()

@@ -41,12 +41,12 @@ class Shape:
 
 
 class Convolution:
-    def __init__(self, dnn: Dnn, shape: Shape, kind: Type, layout: str, offset: int = 0) -> None:
+    def __init__(self, dnn: Dnn, shape: Shape, kind: Type, layout: str) -> None:
         self.dnn, self.shape, self.kind = dnn, shape, kind
         self.arrays = {
-            "x": dnn.array(kind, shape.x, layout, offset=offset),
-            "w": dnn.array(kind, shape.w, "last" if layout == "last" else "first", offset=offset),
-            "y": dnn.array(kind, shape.y, layout, offset=offset),
+            "x": dnn.array(kind, shape.x, layout),
+            "w": dnn.array(kind, shape.w, "last" if layout == "last" else "first"),
+            "y": dnn.array(kind, shape.y, layout),
         }
 
     def descriptor(self) -> int:

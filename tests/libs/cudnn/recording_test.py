@@ -58,9 +58,11 @@ def main() -> int:
     parser.add_argument("pattern", nargs="?", default="", help="only the cases whose name has this expression in it")
     parser.add_argument("--record", type=Path, metavar="FILE", help="write a recording instead")
     parser.add_argument("--library", default="libcudnn.so.9")
+    parser.add_argument("--misalign", type=int, default=0, metavar="ELEMENTS", help="moves every array by so much")
     options = parser.parse_args()
     gpu.start()
     dnn = Dnn(options.library)
+    dnn.misalignment = options.misalign
     if options.record:
         record(dnn, options.record)
         return 0

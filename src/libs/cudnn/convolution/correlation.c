@@ -1,14 +1,14 @@
 /* Packs operands, chooses tiles, and splits the depth when there is too little else to occupy the GPU. */
 #include "libs/cudnn/convolution/correlation.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
-    LEAST_SPLIT_DEPTH = 256,
     SPLIT_ALIGNMENT = 64,      /* a multiple of every tile's step */
-    PARTIAL_ALIGNMENT = 4,     /* of the rows of a tile's partial sums */
     LEAST_SPLIT_PRODUCTS = 64, /* for a thread without tiles */
-    THREADS_FOR_EACH_MULTIPROCESSOR = 2048
+    THREADS_FOR_EACH_MULTIPROCESSOR = 2048,
+    MOST_SPLIT_WAVES = 4
 };
 
 static const Axis groups_outside[] = {AXIS_CHANNEL, AXIS_WIDTH, AXIS_HEIGHT, AXIS_DEPTH, AXIS_BATCH, AXIS_GROUP};
@@ -32,7 +32,7 @@ static int64_t pixel_count(const Tensor *tensor)
 static bool lies_in_chunks(const Tensor *tensor, const Axis order[AXES])
 {
     Tensor dense = *tensor;
-    tensor_lay_out(&dense, order, 1);
+    tensor_lay_out(&dense, order);
     return memcmp(dense.strides, tensor->strides, sizeof dense.strides) == 0 &&
            tensor->sizes[AXIS_CHANNEL] % chunk_width(tensor) == 0 && (uintptr_t)tensor->data % PACKED_BYTES == 0;
 }
@@ -63,45 +63,51 @@ Packed pack_image(Work *work, Tensor image)
     return pack(work, image);
 }
 
-/* Divides the depth among about `wanted` splits, none shorter than `least`. */
-static Partials split_depth(uint32_t depth, int64_t wanted, int64_t least, int alignment)
+/* Divides the depth among up to `wanted` splits, in multiples of `unit`. */
+static Partials split_depth(uint32_t depth, int64_t wanted, int64_t unit)
 {
-    uint32_t each = align_up(divide_up(depth, MAX(MIN(wanted, depth / least), 1)), alignment);
+    uint32_t each = divide_up(divide_up(depth, MAX(wanted, 1)), unit) * unit;
     return (Partials){.count = divide_up(depth, each), .depth = each};
 }
 
-static void take_partials(Work *work, Tensor shape, const Axis order[AXES], int alignment, Partials *partials)
+static void take_partials(Work *work, const Tensor *output, bool channels_last, Partials *partials)
 {
-    shape.type = type_computed(shape.type);
-    partials->spacing = tensor_lay_out(&shape, order, alignment);
-    shape.data = work_take(work, volume(partials->spacing, partials->count, 1), type_bytes(shape.type));
-    partials->first = shape;
+    if (partials->count == 1)
+        return;
+    Tensor *first = &partials->first;
+    *first = *output;
+    first->type = type_computed(output->type);
+    partials->spacing = tensor_lay_out(first, channels_last ? groups_inside : natural_order);
+    first->data = work_take(work, volume(partials->spacing, partials->count, 1), type_bytes(first->type));
 }
 
 static void add_partials(Work *work, const Partials *partials, const Epilogue *epilogue)
 {
-    launch_combination(work, (Combination){.first = partials->first,
-                                           .spacing = partials->spacing,
-                                           .count = partials->count,
-                                           .epilogue = *epilogue});
+    Combination job = {.first = partials->first, .spacing = partials->spacing, .count = partials->count, .epilogue = *epilogue};
+    if (partials->count > 1)
+        launch_combination(work, job);
 }
 
 void correlate_directly(Work *work, Correlation job)
 {
+    static const DnnKernel kernels[] = {
+        [CUDA_R_32F] = KERNEL_correlate_f32,
+        [CUDA_R_64F] = KERNEL_correlate_f64,
+        [CUDA_R_16F] = KERNEL_correlate_f16,
+        [CUDA_R_16BF] = KERNEL_correlate_bf16,
+    };
     const Tensor *output = &job.epilogue.output.tensor;
-    Tensor rows = job.filter;
+    Tensor rows = job.filter, strips = *output;
     rows.sizes[AXIS_BATCH] = rows.sizes[AXIS_GROUP] = rows.sizes[AXIS_WIDTH] = 1;
+    strips.sizes[AXIS_HEIGHT] = divide_up(strips.sizes[AXIS_HEIGHT], STRIP_HEIGHT);
     job.filter_rows = walk_in_order(work, &rows);
-    job.walk = walk_in_order(work, output);
+    job.walk = walk_in_order(work, &strips);
     job.walk.channels_last = has_channels_last(&job.image);
     int64_t wanted = (int64_t)work->handle->gpu.multiprocessors * THREADS_FOR_EACH_MULTIPROCESSOR / job.walk.count;
-    job.partials =
-        split_depth(job.filter_rows.count, wanted, divide_up(LEAST_SPLIT_PRODUCTS, job.filter.sizes[AXIS_WIDTH]), 1);
-    if (job.partials.count > 1)
-        take_partials(work, *output, groups_inside, 1, &job.partials);
-    work_launch_threads(work, KERNEL_correlate, output->type, (int64_t)job.walk.count * job.partials.count, &job);
-    if (job.partials.count > 1)
-        add_partials(work, &job.partials, &job.epilogue);
+    job.partials = split_depth(job.filter_rows.count, wanted, divide_up(LEAST_SPLIT_PRODUCTS, job.filter.sizes[AXIS_WIDTH]));
+    take_partials(work, output, job.walk.channels_last, &job.partials);
+    work_launch(work, kernels[output->type], divide_up((int64_t)job.walk.count * job.partials.count, BLOCK_THREADS), &job);
+    add_partials(work, &job.partials, &job.epilogue);
 }
 
 /* `positions` and `taps` have those as their spatial axes. */
@@ -134,77 +140,95 @@ static int64_t tile_count(DnnKernel kernel, const PatchProduct *product)
     return volume(divide_up(product->rows, row->rows), divide_up(product->columns, row->columns), product->groups);
 }
 
-static int64_t covered_area(DnnKernel kernel, const PatchProduct *product)
+/* The two sizes of tile for a type, and a model of their time in multiply-adds on a large tile. */
+typedef struct Tiles {
+    DnnKernel large, small;
+    double start_depth; /* what it costs to start and finish a tile */
+    double partial_cost; /* of writing and reading a partial sum */
+} Tiles;
+
+static Tiles tiles_for(const Gpu *gpu, cudaDataType type)
 {
-    return volume(tile_count(kernel, product), dnn_kernels[kernel].rows, dnn_kernels[kernel].columns);
+    bool is_f16 = type == CUDA_R_16F;
+    if (type != CUDA_R_32F && gpu->has_matrix_units)
+        return (Tiles){is_f16 ? KERNEL_matrix_f16_large : KERNEL_matrix_bf16_large,
+                       is_f16 ? KERNEL_matrix_f16_small : KERNEL_matrix_bf16_small, 256, 300};
+    DnnKernel narrow = is_f16 ? KERNEL_plain_f16 : KERNEL_plain_bf16;
+    bool is_f32 = type == CUDA_R_32F;
+    return (Tiles){is_f32 ? KERNEL_plain_f32_large : narrow, is_f32 ? KERNEL_plain_f32_small : narrow, 48, 50};
 }
 
-/* Large tiles are faster unless they overhang much more, or are too few to occupy the GPU even when split. */
-static DnnKernel choose_tiles(const Gpu *gpu, cudaDataType type, const PatchProduct *product)
+/* Blocks run in waves that fill the GPU, and the last wave takes as long as a full one. */
+static double estimate(const Tiles *tiles, DnnKernel kernel, int64_t wave, const PatchProduct *product, Partials partials)
 {
-    DnnKernel large = KERNEL_plain_f32_large, small = KERNEL_plain_f32_small;
-    if (type != CUDA_R_32F && !gpu->has_matrix_units)
-        return type == CUDA_R_16F ? KERNEL_plain_f16 : KERNEL_plain_bf16;
-    if (type != CUDA_R_32F) {
-        large = type == CUDA_R_16F ? KERNEL_matrix_f16_large : KERNEL_matrix_bf16_large;
-        small = type == CUDA_R_16F ? KERNEL_matrix_f16_small : KERNEL_matrix_bf16_small;
+    const double small_tile_cost = 1.15;
+    const DnnKernelRow *row = &dnn_kernels[kernel];
+    double blocks = (double)wave * (double)divide_up(volume(tile_count(kernel, product), partials.count, 1), wave);
+    double each = row->rows * row->columns * (partials.depth + tiles->start_depth);
+    double sums = partials.count > 1 ? (double)product->rows * product->columns * product->groups * partials.count : 0;
+    return blocks * each * (kernel == tiles->large ? 1 : small_tile_cost) + sums * tiles->partial_cost;
+}
+
+/* Gives the forward kernel, and splits the product's depth. */
+static DnnKernel choose_tiles(const Gpu *gpu, cudaDataType type, PatchProduct *product)
+{
+    Tiles tiles = tiles_for(gpu, type);
+    const DnnKernel kernels[] = {tiles.large, tiles.small};
+    DnnKernel best = tiles.large;
+    double least = INFINITY;
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        int64_t wave = (int64_t)gpu->multiprocessors * dnn_kernels[kernels[i]].blocks;
+        for (int waves = 0; waves <= MOST_SPLIT_WAVES; waves++) {
+            Partials partials = split_depth(product->depth, waves * wave / tile_count(kernels[i], product), SPLIT_ALIGNMENT);
+            double time = estimate(&tiles, kernels[i], wave, product, partials);
+            if (time < least) {
+                least = time;
+                best = kernels[i];
+                product->partials = partials;
+            }
+        }
     }
-    int64_t blocks = volume(tile_count(large, product), divide_up(product->depth, 4 * LEAST_SPLIT_DEPTH), 1);
-    bool fits = covered_area(large, product) / 5 <= covered_area(small, product) / 4;
-    return fits && blocks >= gpu->multiprocessors - gpu->multiprocessors / 4 ? large : small;
+    return best;
 }
 
-static void split_tiles(const Gpu *gpu, DnnKernel kernel, PatchProduct *product)
+/* `columns` has the shape of the product's. */
+static void launch_tiles(Work *work, PatchProduct *product, const Tensor *columns, bool is_gradient)
 {
-    int64_t wanted = (int64_t)gpu->multiprocessors * dnn_kernels[kernel].blocks / tile_count(kernel, product);
-    product->partials = split_depth(product->depth, wanted, LEAST_SPLIT_DEPTH, SPLIT_ALIGNMENT);
-}
-
-static void launch_tiles(Work *work, DnnKernel kernel, const PatchProduct *product)
-{
+    const Tensor *output = &product->epilogue.output.tensor;
+    product->column_walk = walk_in_order(work, columns);
+    product->column_walk.channels_last = true;
+    product->columns = product->column_walk.count;
+    DnnKernel kernel = choose_tiles(&work->handle->gpu, output->type, product) + is_gradient;
+    take_partials(work, output, is_gradient || has_channels_last(output), &product->partials);
     work_launch(work, kernel, volume(tile_count(kernel, product), product->partials.count, 1), product);
+    add_partials(work, &product->partials, &product->epilogue);
 }
 
 void correlate_in_tiles(Work *work, const Correlation *job, const Packed *image)
 {
-    const Tensor *output = &job->epilogue.output.tensor;
-    PatchProduct product = over_patches(work, job, image, output, &job->filter);
+    Tensor positions = job->epilogue.output.tensor;
+    PatchProduct product = over_patches(work, job, image, &positions, &job->filter);
     Packed filter = pack(work, job->filter);
-    Tensor positions = *output;
-    positions.sizes[AXIS_GROUP] = positions.sizes[AXIS_CHANNEL] = 1;
-    product.positions = walk_in_order(work, &positions);
-    product.rows = output->sizes[AXIS_CHANNEL];
-    product.columns = product.positions.count;
+    product.rows = positions.sizes[AXIS_CHANNEL];
     product.depth = work_count(work, volume(filter.channels, spatial_count(&job->filter), 1));
     product.matrix = filter.data;
     product.line_stride = product.depth;
     product.matrix_group_stride = filter.group_stride;
-    DnnKernel kernel = choose_tiles(&work->handle->gpu, output->type, &product);
-    split_tiles(&work->handle->gpu, kernel, &product);
-    if (product.partials.count > 1)
-        take_partials(work, *output, groups_outside, PARTIAL_ALIGNMENT, &product.partials);
-    launch_tiles(work, kernel, &product);
-    if (product.partials.count > 1)
-        add_partials(work, &product.partials, &job->epilogue);
+    positions.sizes[AXIS_GROUP] = positions.sizes[AXIS_CHANNEL] = 1;
+    launch_tiles(work, &product, &positions, false);
 }
 
 void filter_gradient_in_tiles(Work *work, const Correlation *job, const Packed *image)
 {
-    static const Axis order[] = {AXIS_BATCH, AXIS_CHANNEL, AXIS_WIDTH, AXIS_HEIGHT, AXIS_DEPTH, AXIS_GROUP};
-    Tensor padded = job->epilogue.output.tensor;
-    PatchProduct product = over_patches(work, job, image, &job->filter, &padded);
+    Tensor taps = job->epilogue.output.tensor;
+    PatchProduct product = over_patches(work, job, image, &job->filter, &taps);
     Packed dy = pack_image(work, job->filter);
-    product.rows = padded.sizes[AXIS_BATCH];
-    product.columns = work_count(work, volume(image->channels, spatial_count(&padded), 1));
+    product.rows = taps.sizes[AXIS_BATCH];
     product.depth = work_count(work, pixel_count(&job->filter));
     product.matrix = dy.data;
     product.line_stride = dy.pixel_stride;
     product.matrix_group_stride = dy.group_stride;
-    DnnKernel kernel = choose_tiles(&work->handle->gpu, padded.type, &product) + 1;
-    split_tiles(&work->handle->gpu, kernel, &product);
-    padded.sizes[AXIS_CHANNEL] = work_count(work, image->channels);
-    take_partials(work, padded, order, PARTIAL_ALIGNMENT, &product.partials);
-    launch_tiles(work, kernel, &product);
-    product.partials.first.sizes[AXIS_CHANNEL] = job->image.sizes[AXIS_CHANNEL];
-    add_partials(work, &product.partials, &job->epilogue);
+    taps.sizes[AXIS_GROUP] = taps.sizes[AXIS_BATCH] = 1;
+    taps.sizes[AXIS_CHANNEL] = work_count(work, image->channels);
+    launch_tiles(work, &product, &taps, true);
 }

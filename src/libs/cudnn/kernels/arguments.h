@@ -143,12 +143,16 @@ typedef struct PatchProduct {
     int64_t line_stride, matrix_group_stride, image_group_stride;
     Patches patches;
     uint32_t rows, columns, depth, groups;
-    Walk positions; /* of the output */
+    Walk column_walk; /* over the output, with its channels padded as in the patches */
     Partials partials;
     Epilogue epilogue;
 } PatchProduct;
 
-/* The same sums, a thread for each. The depth counts the filter's rows. */
+enum {
+    STRIP_HEIGHT = 4
+};
+
+/* The same sums, with a thread for each strip of the output's height. The depth counts the filter's rows. */
 typedef struct Correlation {
     Walk walk, filter_rows;
     Tensor image, filter;
@@ -214,3 +218,76 @@ typedef struct Normalization {
     Output dscale, dbias;
     Epilogue epilogue;
 } Normalization;
+
+typedef struct Integers {
+    int32_t *to;
+    uint32_t count;
+    int32_t values[BLOCK_THREADS];
+} Integers;
+
+/* Bilinear sampling of x. The grid's two channels are where, from -1 to 1 along the width and the height. The output is
+ * y, or backwards the grid's gradient, and then dx is added to `dx_sums`. */
+typedef struct Sampling {
+    Walk walk;
+    Tensor x, grid, dy, dx_sums;
+    Output output;
+} Sampling;
+
+/* The loss of connectionist temporal classification, with a block for each sample. The tensors have the steps as their
+ * batch, the classes as their channels, and the samples along their width. Class 0 is the blank. */
+typedef struct Alignment {
+    Tensor logarithms, gradients;
+    const int32_t *labels, *label_counts, *step_counts;
+    void *costs;
+    void *forwards, *backwards; /* for each sample and step, `most_states` logarithms */
+    int32_t most_states;
+} Alignment;
+
+/* A batch of sequences of vectors. A step of a packed batch has only the samples that are that long. */
+typedef struct Sequences {
+    void *data;
+    int64_t step_stride, sample_stride;
+    const int32_t *first_samples; /* if it is packed: how many come before each step */
+} Sequences;
+
+/* Copies the vectors within the samples' lengths, with dropout if there is a key, and may fill those beyond. */
+typedef struct SequenceCopy {
+    Walk walk; /* over the steps, the samples and the elements, as the batch, the channels and the width */
+    Sequences from, to;
+    cudaDataType type;
+    const int32_t *lengths;
+    bool fills;
+    Factor filling;
+    const uint64_t *key;
+    uint32_t stream; /* of the key's random numbers */
+    float dropout;
+} SequenceCopy;
+
+typedef struct KeyDraw {
+    uint64_t *state, *key;
+} KeyDraw;
+
+typedef enum CellKind {
+    CELL_RELU,
+    CELL_TANH,
+    CELL_LSTM,
+    CELL_GRU
+} CellKind;
+
+/* One step of a recurrent layer, with a thread for each sample and unit. Arrays are dense, with a row for each sample.
+ * A sample beyond its length keeps its state. If `state_size` is less than `units`, a product with the projection is
+ * added to the state afterwards. */
+typedef struct Cell {
+    CellKind kind;
+    cudaDataType type; /* of all but the memories, which have the type that is computed in */
+    uint32_t samples, units, state_size, gate_count;
+    int32_t step;
+    const int32_t *lengths;
+    void *gates; /* the input's share of them, which becomes their values */
+    const void *recurrent, *input_bias, *recurrent_bias;
+    void *state, *next_state, *unprojected;
+    void *memory, *next_memory; /* a GRU keeps the recurrent share of its last gate in `next_memory` */
+    /* Backwards. `dstate` and `dmemory` go from after the step to before it, but for the share of `drecurrent`. */
+    const void *doutput;
+    void *dstate, *dmemory, *dgates, *drecurrent;
+} Cell;

@@ -53,6 +53,18 @@ template <typename T> DEVICE T activation_gradient(const Activation &activation,
     }
 }
 
+/* Whether the epilogue only multiplies by its bare_factor. */
+template <typename T> DEVICE bool is_bare(const Epilogue &epilogue)
+{
+    return as<T>(epilogue.addends[0].factor) == 0 && as<T>(epilogue.addends[1].factor) == 0 &&
+           epilogue.activation.kind == ACTIVATION_IDENTITY && as<T>(epilogue.output.beta) == 0;
+}
+
+template <typename T> DEVICE T bare_factor(const Epilogue &epilogue)
+{
+    return as<T>(epilogue.scale) * as<T>(epilogue.output.alpha);
+}
+
 /* What the epilogue writes at this point. */
 template <typename T> DEVICE T finished(const Epilogue &epilogue, const Point &point, T value)
 {
@@ -89,4 +101,10 @@ template <typename T> DEVICE void activation_backward(const ActivationGradient &
     Point point(job.walk, thread_number());
     T x = point.read<T>(job.x), y = point.read<T>(job.y);
     point.write(job.dx, activation_gradient(job.activation, x, y, point.read<T>(job.dy)));
+}
+
+DEVICE void write_integers(const Integers &job)
+{
+    if (THREAD < job.count)
+        global<int32_t>(job.to)[THREAD] = job.values[THREAD];
 }

@@ -92,6 +92,8 @@ template <typename Source> struct Packed : Source {
 };
 
 template <typename Element, int ROWS, int COLUMNS, bool FORWARDS> struct PatchTile {
+    static constexpr int ROW_AXIS = FORWARDS ? AXIS_CHANNEL : AXIS_BATCH;
+
     const PatchProduct &job;
     uint32_t row, column, group, split;
     int depth;
@@ -126,65 +128,61 @@ template <typename Element, int ROWS, int COLUMNS, bool FORWARDS> struct PatchTi
         return Packed<PatchPanel<Share>>(job, group, column, start());
     }
 
-    /* Partial sums lie column by column, with their rows padded to fours. */
-    DEVICE void write_partials(uint32_t j, const float *sums, int first, int step, int count) const
-    {
-        int64_t line = ((int64_t)group * job.columns + j) * ((job.rows + 3) / 4 * 4);
-        float *to = global<float>(job.partials.first.data) + split * job.partials.spacing + line + row;
-        for (int i = first; i < count; i += step)
-            *(Pack<float, 4> *)&to[i] = *(const Pack<float, 4> *)&sums[i];
-    }
+    /* A thread's share of a column: fours of sums, from `first` on and `step` apart. */
+    struct Fours {
+        float *sums;
+        int first, step, count;
 
-    DEVICE bool has_epilogue() const
-    {
-        const Epilogue &epilogue = job.epilogue;
-        return epilogue.addends[0].factor.narrow != 0 || epilogue.addends[1].factor.narrow != 0 ||
-               epilogue.activation.kind != ACTIVATION_IDENTITY || epilogue.output.beta.narrow != 0;
-    }
-
-    DEVICE void write_output(uint32_t j, float *sums, int first, int step, int count) const
-    {
-        const Output &output = job.epilogue.output;
-        Point point(job.positions, j);
-        point.at[AXIS_GROUP] = group;
-        point.at[AXIS_CHANNEL] = row;
-        Element *to = global<Element>(output.tensor.data) + point.offset(output.tensor);
-        int64_t stride = output.tensor.strides[AXIS_CHANNEL];
-        float factor = has_epilogue() ? 1 : job.epilogue.scale.narrow * output.alpha.narrow;
-        for (int i = first; has_epilogue() && i < count; i += i % 4 == 3 ? step - 3 : 1) {
-            point.at[AXIS_CHANNEL] = row + i;
-            sums[i] = finished(job.epilogue, point, sums[i]);
-        }
-        bool is_aligned = stride == 1 && (uintptr_t)to % sizeof(Pack<Element, 4>) == 0;
-        for (int i = first; i < count; i += step) {
-            Pack<float, 4> four = *(const Pack<float, 4> *)&sums[i];
-            Pack<Element, 4> values;
-            UNROLLED for (int e = 0; e < 4; e++) values.items[e] = (Element)(factor * four.items[e]);
-            if (is_aligned && i + 4 <= count) {
-                *(Pack<Element, 4> *)&to[i] = values;
-                continue;
+        template <typename Stored> DEVICE void write(Stored *to, int64_t stride, float factor) const
+        {
+            bool is_aligned = stride == 1 && (uintptr_t)to % sizeof(Pack<Stored, 4>) == 0;
+            for (int i = first; i < count; i += step) {
+                Pack<float, 4> four = *(const Pack<float, 4> *)&sums[i];
+                Pack<Stored, 4> values;
+                UNROLLED for (int e = 0; e < 4; e++) values.items[e] = (Stored)(factor * four.items[e]);
+                if (is_aligned && i + 4 <= count) {
+                    *(Pack<Stored, 4> *)&to[i] = values;
+                    continue;
+                }
+                UNROLLED for (int e = 0; e < 4; e++) if (i + e < count) to[(i + e) * stride] = values.items[e];
             }
-            UNROLLED for (int e = 0; e < 4; e++) if (i + e < count) to[(i + e) * stride] = values.items[e];
         }
+    };
+
+    DEVICE void write_column(uint32_t j, Fours fours) const
+    {
+        const Tensor &output = job.epilogue.output.tensor, &partial = job.partials.first;
+        Point point(job.column_walk, j);
+        if (point.at[AXIS_CHANNEL] >= (uint32_t)output.sizes[AXIS_CHANNEL])
+            return;
+        point.at[AXIS_GROUP] = group;
+        point.at[ROW_AXIS] = row;
+        if (partial.data)
+            return fours.write(global<float>(partial.data) + split * job.partials.spacing + point.offset(partial),
+                               partial.strides[ROW_AXIS], 1);
+        Element *to = global<Element>(output.data) + point.offset(output);
+        bool is_fused = !is_bare<float>(job.epilogue);
+ for (int i = fours.first; is_fused && i < fours.count; i += i % 4 == 3 ? fours.step - 3 : 1) {
+            point.at[ROW_AXIS] = row + i;
+            fours.sums[i] = finished(job.epilogue, point, fours.sums[i]);
+        }
+        fours.write(to, output.strides[ROW_AXIS], is_fused ? 1 : bare_factor<float>(job.epilogue));
     }
 
-    /* A thread writes every few fours of one column. Neighbouring threads write neighbours. */
+    /* Threads share the columns so that neighbours write neighbours. */
     template <int WIDTH, typename Stage> DEVICE void finish(void *memory, Stage stage) const
     {
         constexpr int SHARES = BLOCK_THREADS / WIDTH;
-        auto *columns = (float (*)[ROWS + 4]) memory;
-        bool is_partial = !FORWARDS || job.partials.first.data;
-        bool rows_are_close = is_partial || job.epilogue.output.tensor.strides[AXIS_CHANNEL] == 1;
+        auto *columns = (float (*)[ROWS + 4])memory;
+        bool rows_are_close = job.epilogue.output.tensor.strides[ROW_AXIS] == 1;
         int j = rows_are_close ? THREAD / SHARES : THREAD % WIDTH;
         int share = rows_are_close ? THREAD % SHARES : THREAD / WIDTH;
         int height = least<uint32_t>(ROWS, job.rows - row), width = least<uint32_t>(COLUMNS, job.columns - column);
         for (int first = 0; first < width; first += WIDTH) {
             stage(first, columns);
             __syncthreads();
-            if (first + j < width && is_partial)
-                write_partials(column + first + j, columns[j], 4 * share, 4 * SHARES, height);
-            else if (first + j < width)
-                write_output(column + first + j, columns[j], 4 * share, 4 * SHARES, height);
+            if (first + j < width)
+                write_column(column + first + j, {columns[j], 4 * share, 4 * SHARES, height});
             __syncthreads();
         }
     }
