@@ -7,19 +7,19 @@ enum {
 
 struct cudnnCTCLossStruct {
     cudnnLossNormalizationMode_t normalization;
-    int most_labels;
+    bool skips_misfits;
+ int most_labels;
 };
 
 DESCRIPTOR_LIFETIME(CTCLoss, .most_labels = DEFAULT_MOST_LABELS)
 
-/* The gradients of labels that cannot fit their steps are always zeroed. */
 LIBRARY_EXPORT cudnnStatus_t cudnnSetCTCLossDescriptor_v8(cudnnCTCLossDescriptor_t loss, cudnnDataType_t type,
                                                           cudnnLossNormalizationMode_t normalization,
-                                                          UNUSED cudnnNanPropagation_t gradients, int most_labels)
+                                                          cudnnNanPropagation_t gradients, int most_labels)
 {
     DNN_REQUIRE(loss && normalization <= CUDNN_LOSS_NORMALIZATION_SOFTMAX && most_labels >= 0);
     DNN_SUPPORT((type == CUDNN_DATA_FLOAT || type == CUDNN_DATA_DOUBLE) && most_labels < INT32_MAX / 2);
-    *loss = (struct cudnnCTCLossStruct){normalization, most_labels};
+    *loss = (struct cudnnCTCLossStruct){normalization, gradients == CUDNN_PROPAGATE_NAN, most_labels};
     return CUDNN_STATUS_SUCCESS;
 }
 
@@ -33,9 +33,9 @@ LIBRARY_EXPORT cudnnStatus_t cudnnSetCTCLossDescriptorEx(cudnnCTCLossDescriptor_
 #if LIBRARY_MAJOR != 8
 LIBRARY_EXPORT cudnnStatus_t cudnnSetCTCLossDescriptor_v9(cudnnCTCLossDescriptor_t loss, cudnnDataType_t type,
                                                           cudnnLossNormalizationMode_t normalization,
-                                                          UNUSED cudnnCTCGradMode_t gradients, int most_labels)
+                                                          cudnnCTCGradMode_t gradients, int most_labels)
 {
-    return cudnnSetCTCLossDescriptor_v8(loss, type, normalization, CUDNN_NOT_PROPAGATE_NAN, most_labels);
+    return cudnnSetCTCLossDescriptor_v8(loss, type, normalization, (cudnnNanPropagation_t)gradients, most_labels);
 }
 #endif
 
@@ -72,7 +72,8 @@ static cudnnStatus_t describe(cudnnCTCLossDescriptor_t descriptor, cudnnTensorDe
     DNN_TRY(tensor_describe(inputs, NULL, &loss->inputs));
     DNN_SUPPORT(loss->inputs.type == type_computed(loss->inputs.type));
     tensor_swap(&loss->inputs, AXIS_CHANNEL, AXIS_WIDTH);
-    loss->job.most_states = 2 * descriptor->most_labels + 1;
+    loss->job.skips_misfits = descriptor->skips_misfits;
+loss->job.most_states = 2 * descriptor->most_labels + 1;
     return CUDNN_STATUS_SUCCESS;
 }
 

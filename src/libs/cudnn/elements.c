@@ -48,13 +48,14 @@ LIBRARY_EXPORT cudnnStatus_t cudnnScaleTensor(cudnnHandle_t handle, cudnnTensorD
     return blend(handle, alpha, y, (Activation){0}, y.type == CUDA_R_64F ? (void *)&(double){0} : &(float){0}, y);
 }
 
+/* NVIDIA's takes the value as it takes an alpha, although its documentation says that it has the tensor's type. */
 LIBRARY_EXPORT cudnnStatus_t cudnnSetTensor(cudnnHandle_t handle, cudnnTensorDescriptor_t y_shape, void *y_data,
                                             const void *value)
 {
     Tensor y;
     DNN_REQUIRE(value);
     DNN_TRY(tensor_open(y_shape, y_data, &y));
-    Combination job = {.constant = factor_of_element(value, y.type), .epilogue = epilogue_plain(output_plain(y))};
+    Combination job = {.constant = factor_read(value, y.type), .epilogue = epilogue_plain(output_plain(y))};
     return task_run(handle, combine, &job, (Workspace){0});
 }
 

@@ -108,7 +108,7 @@ template <typename T> DEVICE void align_labels(const Alignment &job)
     }
     if (THREAD == 0)
         global<T>(job.costs)[BLOCK] = total == sample.NEVER ? 0 : -total;
-    if (!job.gradients.data)
+    if (!job.gradients.data || (total == sample.NEVER && job.skips_misfits))
         return;
     if (total > sample.NEVER)
         sample.sweep(job.backwards, -1);

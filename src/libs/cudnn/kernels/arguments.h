@@ -241,6 +241,7 @@ typedef struct Alignment {
     void *costs;
     void *forwards, *backwards; /* for each sample and step, `most_states` logarithms */
     int32_t most_states;
+    bool skips_misfits; /* the gradients of labels that cannot fit their steps are left as they are, and not zeroed */
 } Alignment;
 
 /* A batch of sequences of vectors. A step of a packed batch has only the samples that are that long. */

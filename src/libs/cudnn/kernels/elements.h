@@ -40,13 +40,13 @@ template <typename T> DEVICE T activation_gradient(const Activation &activation,
     case ACTIVATION_IDENTITY:
         return dy;
     case ACTIVATION_RELU:
-        return x > as<T>(activation.lower) && x < as<T>(activation.upper) ? dy : 0;
+        return x > as<T>(activation.lower) && x <= as<T>(activation.upper) ? dy : 0;
     case ACTIVATION_SIGMOID:
         return dy * y * (1 - y);
     case ACTIVATION_TANH:
         return dy * (1 - y * y);
     case ACTIVATION_ELU:
-        return x > 0 ? dy : dy * (y + coefficient);
+        return x >= 0 ? dy : dy * (y + coefficient);
     default:
         T gate = logistic(coefficient * x);
         return dy * gate * (1 + coefficient * x * (1 - gate));

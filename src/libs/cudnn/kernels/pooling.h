@@ -8,14 +8,15 @@ struct Box {
     int begin[SPATIAL_AXES], end[SPATIAL_AXES];
 
     /* The elements of x under the window at a point of y. */
-    static DEVICE Box window_at(const Pooling &job, const Point &point)
+    static DEVICE Box window_at(const Pooling &job, const Point &point, bool with_padding = false)
     {
         Box box;
         UNROLLED for (int axis = 0; axis < SPATIAL_AXES; axis++)
         {
             int corner = point.at[AXIS_DEPTH + axis] * job.window.strides[axis] - job.window.paddings[axis];
-            box.begin[axis] = most(corner, 0);
-            box.end[axis] = least(corner + job.sizes[axis], job.x.sizes[AXIS_DEPTH + axis]);
+            int margin = with_padding ? job.window.paddings[axis] : 0;
+box.begin[axis] = most(corner, -margin);
+            box.end[axis] = least(corner + job.sizes[axis], job.x.sizes[AXIS_DEPTH + axis] + margin);
         }
         return box;
     }
@@ -45,15 +46,16 @@ struct Box {
                 }
     }
 
-    /* What a mean over this window divides by. */
-    DEVICE int population(const Pooling &job) const
-    {
-        int count = 1;
-        UNROLLED for (int axis = 0; axis < SPATIAL_AXES; axis++) count *=
-            job.kind == POOLING_MEAN ? most(end[axis] - begin[axis], 1) : job.sizes[axis];
-        return count;
-    }
 };
+
+/* What a mean divides by at a point of y. The window may hang over the padding too. */
+DEVICE int population(const Pooling &job, const Point &point)
+{
+    Box window = Box::window_at(job, point, job.kind == POOLING_MEAN_WITH_PADDING);
+    int count = 1;
+    UNROLLED for (int axis = 0; axis < SPATIAL_AXES; axis++) count *= most(window.end[axis] - window.begin[axis], 1);
+    return count;
+}
 
 template <typename T> DEVICE void pool_forward(const Pooling &job)
 {
@@ -67,7 +69,7 @@ template <typename T> DEVICE void pool_forward(const Pooling &job)
         sum += x;
         maximum = x > maximum || (x != x && job.propagates_nan) ? x : maximum;
     });
-    point.write(job.output, job.kind == POOLING_MAXIMUM ? maximum : sum / window.population(job));
+    point.write(job.output, job.kind == POOLING_MAXIMUM ? maximum : sum / population(job, point));
 }
 
 /* Whether this is the first element of the window that has its maximum. */
@@ -96,7 +98,7 @@ template <typename T> DEVICE void pool_backward(const Pooling &job)
     T sum = 0;
     Box::covering(job, point).each(point, [&](const Point &position) INLINED {
         if (job.kind != POOLING_MAXIMUM)
-            sum += position.read<T>(job.dy) / Box::window_at(job, position).population(job);
+            sum += position.read<T>(job.dy) / population(job, position);
         else if (is_chosen<T>(job, point, position))
             sum += position.read<T>(job.dy);
     });

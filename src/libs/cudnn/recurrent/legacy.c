@@ -30,10 +30,32 @@ static cudnnStatus_t describe(int steps, const cudnnTensorDescriptor_t *x, const
     return describe_steps(steps, y, &shapes->y);
 }
 
+LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNDescriptor_v6(cudnnHandle_t handle, cudnnRNNDescriptor_t network, int *units, int *layers, cudnnDropoutDescriptor_t *dropout, cudnnRNNInputMode_t *input, cudnnDirectionMode_t *direction, cudnnRNNMode_t *mode, cudnnRNNAlgo_t *algorithm, cudnnDataType_t *precision)
+{
+    DNN_REQUIRE(handle && network);
+    GIVE(units, network->units);
+    GIVE(layers, network->layers);
+    GIVE(dropout, network->given.dropout);
+    GIVE(input, CUDNN_LINEAR_INPUT);
+    GIVE(direction, network->directions == 2 ? CUDNN_BIDIRECTIONAL : CUDNN_UNIDIRECTIONAL);
+    GIVE(mode, network->given.mode);
+    GIVE(algorithm, network->given.algorithm);
+    GIVE(precision, network->given.precision);
+    return CUDNN_STATUS_SUCCESS;
+}
+
+LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNProjectionLayers(cudnnHandle_t handle, cudnnRNNDescriptor_t network, int *state_size, int *output_size)
+{
+    DNN_REQUIRE(handle && network);
+    GIVE(state_size, network->state_size);
+    GIVE(output_size, 0);
+    return CUDNN_STATUS_SUCCESS;
+}
+
 LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNParamsSize(cudnnHandle_t handle, cudnnRNNDescriptor_t network,
                                                    cudnnTensorDescriptor_t x, size_t *bytes, cudnnDataType_t type)
 {
-    DNN_REQUIRE(network && x && x->sizes[1] == network->input_size && type == network->described_type);
+    DNN_REQUIRE(network && x && x->sizes[1] == network->input_size && type == network->given.type);
     return cudnnGetRNNWeightSpaceSize(handle, network, bytes);
 }
 

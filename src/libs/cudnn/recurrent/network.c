@@ -48,7 +48,7 @@ LIBRARY_EXPORT cudnnStatus_t cudnnSetDropoutDescriptor(cudnnDropoutDescriptor_t 
 LIBRARY_EXPORT cudnnStatus_t cudnnSetRNNDescriptor_v8(cudnnRNNDescriptor_t network, cudnnRNNAlgo_t algorithm,
                                                       cudnnRNNMode_t mode, cudnnRNNBiasMode_t bias,
                                                       cudnnDirectionMode_t direction, cudnnRNNInputMode_t input,
-                                                      cudnnDataType_t type, UNUSED cudnnDataType_t precision,
+                                                      cudnnDataType_t type, cudnnDataType_t precision,
                                                       UNUSED cudnnMathType_t math, int32_t input_size, int32_t units,
                                                       int32_t state_size, int32_t layers,
                                                       cudnnDropoutDescriptor_t dropout, UNUSED uint32_t flags)
@@ -64,7 +64,7 @@ LIBRARY_EXPORT cudnnStatus_t cudnnSetRNNDescriptor_v8(cudnnRNNDescriptor_t netwo
     DNN_TRY(element_type(type, &element));
     *network = (Network){
         .kind = kinds[mode],
-        .described_type = type,
+        .given = {algorithm, mode, type, precision, dropout},
         .type = element,
         .has_input_bias = bias == CUDNN_RNN_DOUBLE_BIAS || bias == CUDNN_RNN_SINGLE_INP_BIAS,
         .has_recurrent_bias = bias == CUDNN_RNN_DOUBLE_BIAS || bias == CUDNN_RNN_SINGLE_REC_BIAS,
@@ -141,7 +141,7 @@ static void give_part(const Network *network, Tensor matrix, int part, int count
                       void **data)
 {
     int64_t rows = matrix.sizes[AXIS_BATCH] / count, columns = matrix.sizes[AXIS_CHANNEL];
-    TensorDescription description = {network->described_type, 3, {1, rows, columns}, {rows * columns, columns, 1}};
+    TensorDescription description = {network->given.type, 3, {1, rows, columns}, {rows * columns, columns, 1}};
     GIVE(shape, rows ? description : (TensorDescription){0});
     GIVE(data, rows ? (void *)((uintptr_t)matrix.data + part * rows * columns * type_bytes(matrix.type)) : NULL);
 }

@@ -11,11 +11,16 @@ typedef struct cudnnDropoutStruct {
 
 typedef struct cudnnRNNStruct {
     CellKind kind;
-    cudnnDataType_t described_type;
     cudaDataType type;
     bool has_input_bias, has_recurrent_bias;
     int input_size, units, state_size, layers, directions;
     Dropout dropout;
+    struct {
+        cudnnRNNAlgo_t algorithm;
+        cudnnRNNMode_t mode;
+        cudnnDataType_t type, precision;
+        cudnnDropoutDescriptor_t dropout;
+    } given;
 } Network;
 
 typedef struct cudnnRNNDataStruct {
