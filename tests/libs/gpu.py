@@ -3,7 +3,7 @@
 import ctypes
 import struct
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,19 +102,23 @@ def download(address: int, size: int) -> bytes:
     return data.raw
 
 
+@contextmanager
+def captured(stream: int) -> Iterator[Callable[[], None]]:
+    """Captures the calls within. Afterwards, the function that it gave launches their graph."""
+    executables: list[int] = []
+    driver("cuStreamBeginCapture_v2", stream, 0)
+    yield lambda: driver("cuGraphLaunch", executables[0], stream)
+    graph = ctypes.c_void_p()
+    driver("cuStreamEndCapture", stream, ctypes.byref(graph))
+    executables.append(created("cuGraphInstantiateWithFlags", graph, 0))
+
+
 class Stream:
     def __init__(self) -> None:
         self.stream = created("cuStreamCreate", 1)
 
-    @contextmanager
-    def captured(self) -> Iterator[Callable[[], None]]:
-        """Captures the calls within. Afterwards, the function that it gave launches their graph."""
-        executables: list[int] = []
-        driver("cuStreamBeginCapture_v2", self.stream, 0)
-        yield lambda: driver("cuGraphLaunch", executables[0], self.stream)
-        graph = ctypes.c_void_p()
-        driver("cuStreamEndCapture", self.stream, ctypes.byref(graph))
-        executables.append(created("cuGraphInstantiateWithFlags", graph, 0))
+    def captured(self) -> AbstractContextManager[Callable[[], None]]:
+        return captured(self.stream)
 
 
 class Blas(Stream):
