@@ -73,7 +73,9 @@ class Lt(gpu.Blas):
         values = {**operation.attributes, **dict(zip(operation.pointers, pointers, strict=True))}
         for key, setting in [(POINTER_MODE, "SetPointerMode_v2"), (MULTIPROCESSORS, "SetSmCountTarget")]:
             values[key] = self.settings.get(setting, [0])[0]
-        attributes = {key: (ctypes.c_int32 if key in NARROW_ATTRIBUTES else ctypes.c_int64)(values[key]) for key in values}
+        attributes = {
+            key: (ctypes.c_int32 if key in NARROW_ATTRIBUTES else ctypes.c_int64)(values[key]) for key in values
+        }
         description = self.make("MatmulDesc", [operation.compute, operation.factors.code], attributes)
         layouts = [self.layout(layout) for layout in operation.layouts]
         preference = self.make("MatmulPreference", [], {1: ctypes.c_int64(WORKSPACE_BYTES)})

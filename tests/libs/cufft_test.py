@@ -85,7 +85,9 @@ class Transform:
         for axis in reversed(range(len(self.sizes))):
             number, k = divmod(number, self.stored_sizes(1)[axis])
             size = self.sizes[axis]
-            roots = [cmath.rect(1, self.sign * math.tau * (j * k % size) / size) for j in range(self.stored_sizes(0)[axis])]
+            roots = [
+                cmath.rect(1, self.sign * math.tau * (j * k % size) / size) for j in range(self.stored_sizes(0)[axis])
+            ]
             if self.form == "CR" and axis == len(self.sizes) - 1:
                 roots = [root * (2 if 0 < 2 * j < size else 1) for j, root in enumerate(roots)]
             phases = [root * phase for root in roots for phase in phases]
@@ -122,7 +124,7 @@ class FourierTest(unittest.TestCase):
         (execute or self.execute)(transform, source, target)
         parts = list(kind.unpack(gpu.download(target, length * kind.size)))
         outputs = [complex(*parts[place * widths[1] : (place + 1) * widths[1]]) for place in places[1]]
-        allowed = TOLERANCES[kind] * math.sqrt(math.prod(transform.sizes)) * (1 + len(inputs) / 1000)**0.5
+        allowed = TOLERANCES[kind] * math.sqrt(math.prod(transform.sizes)) * (1 + len(inputs) / 1000) ** 0.5
         for number in [0, len(outputs) - 1, *self.random.choices(range(len(outputs)), k=CHECKED_OUTPUTS)]:
             self.assertLess(abs(outputs[number] - transform.defined(inputs, number)), allowed, (transform, number))
         if not transform.in_place:
@@ -142,8 +144,12 @@ class FourierTest(unittest.TestCase):
 class Results(FourierTest):
     def test_lengths(self) -> None:
         """One pass, several, and Bluestein's algorithm with one and with several."""
-        for size, form, kind in product([1, 2, 3, 8, 30, 61, 67, 512, 1000, 1031, 4096, 3 * 7 * 61], ["CC", "RC", "CR"], [F32, F64]):
-            self.check(Transform([size], form, kind, batches=3 if size < 1000 else 1, sign=[FORWARD, INVERSE][size % 2]))
+        for size, form, kind in product(
+            [1, 2, 3, 8, 30, 61, 67, 512, 1000, 1031, 4096, 3 * 7 * 61], ["CC", "RC", "CR"], [F32, F64]
+        ):
+            self.check(
+                Transform([size], form, kind, batches=3 if size < 1000 else 1, sign=[FORWARD, INVERSE][size % 2])
+            )
 
     def test_three_passes(self) -> None:
         self.check(Transform([1 << 15]))
@@ -172,7 +178,9 @@ class Results(FourierTest):
         def execute(transform: Transform, source: int, target: int) -> None:
             handle, rank = ctypes.c_int(), len(transform.sizes)
             self.assertEqual(fft(f"Plan{rank}d", ctypes.byref(handle), *transform.sizes, code, transform.batches), 0)
-            self.assertEqual([fft(f"Exec{name}", handle, source, target, transform.sign), fft("Destroy", handle)], [0, 0])
+            self.assertEqual(
+                [fft(f"Exec{name}", handle, source, target, transform.sign), fft("Destroy", handle)], [0, 0]
+            )
 
         names = {"C2C": C2C, "R2C": R2C, "C2R": C2R, "Z2Z": Z2Z, "D2Z": D2Z, "Z2D": Z2D}
         for (name, code), sizes in product(names.items(), [[71], [4, 10], [2, 3, 4]]):
@@ -182,7 +190,9 @@ class Results(FourierTest):
     def test_in_a_graph(self) -> None:
         def execute(transform: Transform, source: int, target: int) -> None:
             handle, stream = ctypes.c_int(), gpu.Stream()
-            self.assertEqual(fft("Plan1d", ctypes.byref(handle), 67, C2C, 1) or fft("SetStream", handle, stream.stream), 0)
+            self.assertEqual(
+                fft("Plan1d", ctypes.byref(handle), 67, C2C, 1) or fft("SetStream", handle, stream.stream), 0
+            )
             with stream.captured() as launch:
                 self.assertEqual(fft("ExecC2C", handle, source, target, transform.sign), 0)
             self.assertEqual(gpu.download(target, 4), F32.scalar(FILLER))
@@ -197,7 +207,9 @@ class Ours(FourierTest):
 
     def test_in_place_between_layouts(self) -> None:
         for form in ("CC", "RC", "CR"):
-            self.check(Transform([10], form, F32, 200, in_place=True, layouts=(Layout([10], 200, 1), Layout([10], 1, 10))))
+            self.check(
+                Transform([10], form, F32, 200, in_place=True, layouts=(Layout([10], 200, 1), Layout([10], 1, 10)))
+            )
 
     def test_what_is_not_hermitian_is_ignored(self) -> None:
         source, target = gpu.upload(F32.pack([1, math.nan, 0, 0, 2, math.inf])), gpu.upload(bytes(16))

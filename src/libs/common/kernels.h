@@ -18,10 +18,11 @@ typedef struct Kernel {
 } Kernel;
 
 /* Defines the module `name` from the PTX that the build gave this file. */
-#define KERNEL_MODULE(name)                                                                                  \
-    __asm__(".pushsection " OS_CHOOSE(".rodata\n.hidden " #name "_ptx", ".rdata, \"dr\"") "\n" #name "_ptx: .incbin \"" KERNELS_PTX_FILE "\"\n" \
-            ".byte 0\n.popsection"); \
-    extern const char name##_ptx[] __attribute__((visibility("hidden"))); \
+#define KERNEL_MODULE(name)                                                                                   \
+    __asm__(".pushsection " OS_CHOOSE(".rodata\n.hidden " #name "_ptx",                                       \
+                                      ".rdata, \"dr\"") "\n" #name "_ptx: .incbin \"" KERNELS_PTX_FILE "\"\n" \
+                                                        ".byte 0\n.popsection");                              \
+    extern const char name##_ptx[] __attribute__((visibility("hidden")));                                     \
     static KernelModule name = {name##_ptx, NULL}
 
 /* A kernel has one parameter, and a grid and blocks of one dimension. No blocks launch nothing, and more than a grid

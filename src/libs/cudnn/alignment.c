@@ -8,7 +8,7 @@ enum {
 struct cudnnCTCLossStruct {
     cudnnLossNormalizationMode_t normalization;
     bool skips_misfits;
- int most_labels;
+    int most_labels;
 };
 
 DESCRIPTOR_LIFETIME(CTCLoss, .most_labels = DEFAULT_MOST_LABELS)
@@ -73,7 +73,7 @@ static cudnnStatus_t describe(cudnnCTCLossDescriptor_t descriptor, cudnnTensorDe
     DNN_SUPPORT(loss->inputs.type == type_computed(loss->inputs.type));
     tensor_swap(&loss->inputs, AXIS_CHANNEL, AXIS_WIDTH);
     loss->job.skips_misfits = descriptor->skips_misfits;
-loss->job.most_states = 2 * descriptor->most_labels + 1;
+    loss->job.most_states = 2 * descriptor->most_labels + 1;
     return CUDNN_STATUS_SUCCESS;
 }
 

@@ -86,7 +86,8 @@ void work_launch_threads(Work *work, DnnKernel kernel, cudaDataType type, int64_
 void work_write_integers(Work *work, int32_t *to, const int32_t *values, int64_t count)
 {
     for (int64_t first = 0; first < count; first += BLOCK_THREADS) {
-        Integers job = {.to = (int32_t *)((uintptr_t)to + first * sizeof *to), .count = MIN(count - first, BLOCK_THREADS)};
+        Integers job = {.to = (int32_t *)((uintptr_t)to + first * sizeof *to),
+                        .count = MIN(count - first, BLOCK_THREADS)};
         memcpy(job.values, values + first, job.count * sizeof *values);
         work_launch(work, KERNEL_write_integers, 1, &job);
     }

@@ -27,7 +27,8 @@ nvmlReturn_t sensor_read(nvmlDevice_t device, const char *pattern, unsigned long
 {
     char folder[OS_PATH_BYTES];
     snprintf(folder, sizeof folder, PCI_DEVICES "/%04x:%02x:%02x.0", device->domain, device->bus, device->slot);
-    return device->is_amd && os_path_find(folder, pattern, read_number, value) ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+    return device->is_amd && os_path_find(folder, pattern, read_number, value) ? NVML_SUCCESS
+                                                                               : NVML_ERROR_NOT_SUPPORTED;
 }
 
 static nvmlReturn_t give(nvmlDevice_t device, const char *pattern, unsigned divisor, unsigned *output)

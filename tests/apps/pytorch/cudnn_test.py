@@ -19,7 +19,9 @@ def check_module(module: Any, call: Any, x: Any) -> None:
 
     def results(device: str) -> list[Any]:
         placed = copy.deepcopy(module).to(device)
-        return with_gradients(lambda x, *_: call(placed, x), x.detach().to(device).requires_grad_(), *placed.parameters())
+        return with_gradients(
+            lambda x, *_: call(placed, x), x.detach().to(device).requires_grad_(), *placed.parameters()
+        )
 
     assert_close(results("cuda"), results("cpu"), TOLERANCES[torch.float32])
 
@@ -28,7 +30,9 @@ class Convolution(unittest.TestCase):
     def test_precisions_and_layouts(self) -> None:
         for dtype, tolerance in TOLERANCES.items():
             for layout in (torch.contiguous_format, torch.channels_last):
-                x, w = (leaf(*shape, dtype=dtype).to(memory_format=layout) for shape in ((2, 48, 9, 8), (160, 24, 3, 3)))
+                x, w = (
+                    leaf(*shape, dtype=dtype).to(memory_format=layout) for shape in ((2, 48, 9, 8), (160, 24, 3, 3))
+                )
                 check(lambda x, w: functional.conv2d(x, w, None, 2, 2, 2, groups=2), x, w, tolerance=tolerance)
 
     def test_other_ranks(self) -> None:
@@ -49,10 +53,16 @@ class WithoutAnotherWay(unittest.TestCase):
     """PyTorch fails if cuDNN refuses these."""
 
     def test_batch_norm(self) -> None:
-        check_module(nn.BatchNorm2d(5), lambda norm, x: (norm(x), norm.running_var, norm.eval()(x)), leaf(4, 5, 9, 8) + 3)
+        check_module(
+            nn.BatchNorm2d(5), lambda norm, x: (norm(x), norm.running_var, norm.eval()(x)), leaf(4, 5, 9, 8) + 3
+        )
 
     def test_recurrent_layers(self) -> None:
-        for module in (nn.RNN(5, 7), nn.GRU(5, 7, 2, batch_first=True), nn.LSTM(5, 7, 2, bidirectional=True, proj_size=3)):
+        for module in (
+            nn.RNN(5, 7),
+            nn.GRU(5, 7, 2, batch_first=True),
+            nn.LSTM(5, 7, 2, bidirectional=True, proj_size=3),
+        ):
             check_module(module, lambda module, x: module(x), leaf(6, 3, 5))
 
     def test_packed_sequences(self) -> None:

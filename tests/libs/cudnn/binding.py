@@ -17,9 +17,7 @@ from gpu import BF16, F16, F32, F64, Type
 
 INCLUDE = Path(__file__).resolve().parents[3] / "include/cudnn"
 # tests/abi holds these numbers to NVIDIA's.
-CONSTANTS = {
-    name: int(value) for name, value in re.findall(r"CUDNN_(\w+) = (\d+)", (INCLUDE / "types.h").read_text())
-}
+CONSTANTS = {name: int(value) for name, value in re.findall(r"CUDNN_(\w+) = (\d+)", (INCLUDE / "types.h").read_text())}
 ATTRIBUTES = {
     name: (int(number), CONSTANTS[f"TYPE_{kind}"])
     for name, number, kind in re.findall(r"E\((\w+), (\d+), \w+, (\w+),", (INCLUDE / "attributes.def").read_text())

@@ -47,7 +47,9 @@ def convolve(shape: Shape, kind: Type, layout: str, how: str, which: str, dnn: D
 def convolution_cases() -> Cases:
     for (name, shape), kind, layout, which in product(SHAPES.items(), NAMES, LAYOUTS, PASSES):
         yield f"graph {name} {NAMES[kind]} {layout} {which}", partial(convolve, shape, kind, layout, "graph", which)
-    for name, kind, which in product(["small", "deep", "dilated", "flipped", "groups", "depthwise"], [F32, F16], PASSES):
+    for name, kind, which in product(
+        ["small", "deep", "dilated", "flipped", "groups", "depthwise"], [F32, F16], PASSES
+    ):
         for layout in [*LAYOUTS, "gapped"]:
             case = partial(convolve, SHAPES[name], kind, layout, "legacy", which)
             yield f"legacy {name} {NAMES[kind]} {layout} {which}", case
@@ -76,7 +78,10 @@ def fusion_cases() -> Cases:
         *((f"{mode}_FWD", {}) for mode in ("TANH", "SIGMOID", "ELU", "SWISH")),
     ]
     for mode, settings in activations:
-        yield " ".join(["activated", mode, *settings]), partial(fuse_graph, SHAPES["small"], F16, "last", mode, settings)
+        yield (
+            " ".join(["activated", mode, *settings]),
+            partial(fuse_graph, SHAPES["small"], F16, "last", mode, settings),
+        )
 
 
 def factors(kind: Type) -> tuple[bytes, bytes]:
@@ -100,7 +105,11 @@ def activate(mode: str, kind: Type, layout: str, dnn: Dnn) -> list[Array]:
 def softmax(algorithm: str, mode: str, sizes: list[int], kind: Type, layout: str, dnn: Dnn) -> list[Array]:
     x = dnn.array(kind, sizes, layout, [100 + number for number in FRACTIONS])
     y, dy, dx = (dnn.array(kind, sizes, layout) for _ in range(3))
-    how, (alpha, beta), (one, zero) = (f"SOFTMAX_{algorithm}", f"SOFTMAX_MODE_{mode}"), factors(kind), plain_factors(kind)
+    how, (alpha, beta), (one, zero) = (
+        (f"SOFTMAX_{algorithm}", f"SOFTMAX_MODE_{mode}"),
+        factors(kind),
+        plain_factors(kind),
+    )
     dnn("SoftmaxForward", *how, one, *dnn.tensor(x), zero, *dnn.tensor(y))
     dnn("SoftmaxBackward", *how, alpha, *dnn.tensor(y), *dnn.tensor(dy), beta, *dnn.tensor(dx))
     return [y, dx]
@@ -133,7 +142,9 @@ def element_cases() -> Cases:
             yield f"activation {mode} {label}", partial(activate, mode, kind, layout)
     for nan in ("NOT_PROPAGATE_NAN", "PROPAGATE_NAN"):
         yield f"activation {nan}", partial(rectify_not_numbers, nan)
-    for algorithm, mode, kind, layout in product(["ACCURATE", "LOG"], ["INSTANCE", "CHANNEL"], [F32, F16, F64], LAYOUTS):
+    for algorithm, mode, kind, layout in product(
+        ["ACCURATE", "LOG"], ["INSTANCE", "CHANNEL"], [F32, F16, F64], LAYOUTS
+    ):
         for sizes in ([3, 5, 6, 7], [2, 700, 1, 1]):
             case = partial(softmax, algorithm, mode, sizes, kind, layout)
             yield f"softmax {algorithm} {mode} {sizes[1]} {NAMES[kind]} {layout}", case
@@ -153,7 +164,11 @@ def pool(name: str, mode: str, kind: Type, layout: str, dnn: Dnn) -> list[Array]
     x_sizes, y_sizes, *window = POOLS[name]
     x, dx, y, dy = (dnn.array(kind, sizes, layout) for sizes in (x_sizes, x_sizes, y_sizes, y_sizes))
     settings = f"POOLING_{mode}", "PROPAGATE_NAN", len(x_sizes) - 2, *map(integers, window)
-    how, (alpha, beta), (one, zero) = dnn.descriptor("Pooling", "NdDescriptor", *settings), factors(kind), plain_factors(kind)
+    how, (alpha, beta), (one, zero) = (
+        dnn.descriptor("Pooling", "NdDescriptor", *settings),
+        factors(kind),
+        plain_factors(kind),
+    )
     dnn("PoolingForward", how, one, *dnn.tensor(x), zero, *dnn.tensor(y))
     dnn("PoolingBackward", how, alpha, *dnn.tensor(y), *dnn.tensor(dy), *dnn.tensor(x), beta, *dnn.tensor(dx))
     return [y, dx]
@@ -200,7 +215,19 @@ def normalize_fused(operations: str, dnn: Dnn) -> list[Array]:
 
     reserve = space("TrainingExReserveSpace", relu, shape)
     rest = 1e-3, *it.saved, relu, *space("ForwardTrainingExWorkspace", *[shape] * 3, it.shape, relu), *reserve
-    dnn("BatchNormalizationForwardTrainingEx", *how, *blend, *x, *z, *y, it.shape, *it.parameters, 0.25, *it.running, *rest)
+    dnn(
+        "BatchNormalizationForwardTrainingEx",
+        *how,
+        *blend,
+        *x,
+        *z,
+        *y,
+        it.shape,
+        *it.parameters,
+        0.25,
+        *it.running,
+        *rest,
+    )
     rest = 1e-3, *it.saved, relu, *space("BackwardExWorkspace", *[shape] * 5, it.shape, relu), *reserve
     tensors = *x, *y, *dy, *dz, *dx
     dnn("BatchNormalizationBackwardEx", *how, *blend, *blend, *tensors, it.shape, *it.parameters, *it.gradients, *rest)
@@ -242,7 +269,9 @@ def other_cases() -> Cases:
         "input bias": Recurrence(bias="SINGLE_INP_BIAS"),
         "projected": Recurrence(layers=2, directions=2, state_size=5, layout="SEQ_MAJOR_PACKED", lengths=(4, 3, 3)),
     }
-    for (name, network), cell, kind in product(networks.items(), ["RNN_RELU", "RNN_TANH", "LSTM", "GRU"], [F32, F16, F64]):
+    for (name, network), cell, kind in product(
+        networks.items(), ["RNN_RELU", "RNN_TANH", "LSTM", "GRU"], [F32, F16, F64]
+    ):
         if (name != "projected" or cell == "LSTM") and (kind is F32 or name in ("plain", "projected")):
             yield f"recurrent {name} {cell} {NAMES[kind]}", partial(network.run, cell, kind)
 

@@ -136,6 +136,8 @@ class Convolution:
         for addend, factors in [(z, {"alpha1": 0.5, "alpha2": 2}), (self.bias(), {})]:
             if addend:
                 x, value = value, backend.tensor(y, is_virtual=True)
-                operations += [backend.pointwise("ADD", {}, xdesc=x, bdesc=backend.tensor(addend), ydesc=value, **factors)]
+                operations += [
+                    backend.pointwise("ADD", {}, xdesc=x, bdesc=backend.tensor(addend), ydesc=value, **factors)
+                ]
         backend.run([*operations, backend.pointwise(mode, settings, xdesc=value, ydesc=backend.tensor(y))])
         return y

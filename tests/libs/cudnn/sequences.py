@@ -33,7 +33,9 @@ class Recurrence:
         """The descriptor, the values and their gradient."""
         sizes = STEPS, len(self.lengths), width
         layout = f"RNN_DATA_LAYOUT_{self.layout}"
-        shape = dnn.descriptor("RNNData", "Descriptor", TYPES[kind], layout, *sizes, integers(self.lengths), kind.scalar(0))
+        shape = dnn.descriptor(
+            "RNNData", "Descriptor", TYPES[kind], layout, *sizes, integers(self.lengths), kind.scalar(0)
+        )
         rows = sum(self.lengths) if self.layout == "SEQ_MAJOR_PACKED" else STEPS * len(self.lengths)
         return shape, dnn.array(kind, (rows, width), among=SMALL), dnn.array(kind, (rows, width), among=SMALL)
 
@@ -55,7 +57,10 @@ class Recurrence:
             return [
                 argument
                 for arrays in (h, c)
-                for argument in (dnn.shape(arrays[0]), *(arrays[i].address if self.has_states else None for i in numbers))
+                for argument in (
+                    dnn.shape(arrays[0]),
+                    *(arrays[i].address if self.has_states else None for i in numbers),
+                )
             ]
 
         def spaces(mode: str) -> tuple[int, ...]:
@@ -86,5 +91,14 @@ def align(labels: list[list[int]], place: str, dnn: Dnn) -> list[Array]:
         dnn("CTCLoss", shape, x.address, *lists, *outputs, algorithm, loss, *dnn.workspace(size))
     else:
         size = dnn.created("GetCTCLossWorkspaceSize_v8", dnn.handle, algorithm, loss, shape, shape)
-        dnn("CTCLoss_v8", algorithm, loss, shape, x.address, *map(dnn.upload, lists), *outputs, *dnn.workspace(size)[::-1])
+        dnn(
+            "CTCLoss_v8",
+            algorithm,
+            loss,
+            shape,
+            x.address,
+            *map(dnn.upload, lists),
+            *outputs,
+            *dnn.workspace(size)[::-1],
+        )
     return [costs, gradients]

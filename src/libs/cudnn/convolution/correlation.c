@@ -83,7 +83,8 @@ static void take_partials(Work *work, const Tensor *output, bool channels_last, 
 
 static void add_partials(Work *work, const Partials *partials, const Epilogue *epilogue)
 {
-    Combination job = {.first = partials->first, .spacing = partials->spacing, .count = partials->count, .epilogue = *epilogue};
+    Combination job = {
+        .first = partials->first, .spacing = partials->spacing, .count = partials->count, .epilogue = *epilogue};
     if (partials->count > 1)
         launch_combination(work, job);
 }
@@ -104,9 +105,11 @@ void correlate_directly(Work *work, Correlation job)
     job.walk = walk_in_order(work, &strips);
     job.walk.channels_last = has_channels_last(&job.image);
     int64_t wanted = (int64_t)work->handle->gpu.multiprocessors * THREADS_FOR_EACH_MULTIPROCESSOR / job.walk.count;
-    job.partials = split_depth(job.filter_rows.count, wanted, divide_up(LEAST_SPLIT_PRODUCTS, job.filter.sizes[AXIS_WIDTH]));
+    job.partials =
+        split_depth(job.filter_rows.count, wanted, divide_up(LEAST_SPLIT_PRODUCTS, job.filter.sizes[AXIS_WIDTH]));
     take_partials(work, output, job.walk.channels_last, &job.partials);
-    work_launch(work, kernels[output->type], divide_up((int64_t)job.walk.count * job.partials.count, BLOCK_THREADS), &job);
+    work_launch(work, kernels[output->type], divide_up((int64_t)job.walk.count * job.partials.count, BLOCK_THREADS),
+                &job);
     add_partials(work, &job.partials, &job.epilogue);
 }
 
@@ -143,7 +146,7 @@ static int64_t tile_count(DnnKernel kernel, const PatchProduct *product)
 /* The two sizes of tile for a type, and a model of their time in multiply-adds on a large tile. */
 typedef struct Tiles {
     DnnKernel large, small;
-    double start_depth; /* what it costs to start and finish a tile */
+    double start_depth;  /* what it costs to start and finish a tile */
     double partial_cost; /* of writing and reading a partial sum */
 } Tiles;
 
@@ -159,7 +162,8 @@ static Tiles tiles_for(const Gpu *gpu, cudaDataType type)
 }
 
 /* Blocks run in waves that fill the GPU, and the last wave takes as long as a full one. */
-static double estimate(const Tiles *tiles, DnnKernel kernel, int64_t wave, const PatchProduct *product, Partials partials)
+static double estimate(const Tiles *tiles, DnnKernel kernel, int64_t wave, const PatchProduct *product,
+                       Partials partials)
 {
     const double small_tile_cost = 1.15;
     const DnnKernelRow *row = &dnn_kernels[kernel];
@@ -179,7 +183,8 @@ static DnnKernel choose_tiles(const Gpu *gpu, cudaDataType type, PatchProduct *p
     for (size_t i = 0; i < COUNT_OF(kernels); i++) {
         int64_t wave = (int64_t)gpu->multiprocessors * dnn_kernels[kernels[i]].blocks;
         for (int waves = 0; waves <= MOST_SPLIT_WAVES; waves++) {
-            Partials partials = split_depth(product->depth, waves * wave / tile_count(kernels[i], product), SPLIT_ALIGNMENT);
+            Partials partials =
+                split_depth(product->depth, waves * wave / tile_count(kernels[i], product), SPLIT_ALIGNMENT);
             double time = estimate(&tiles, kernels[i], wave, product, partials);
             if (time < least) {
                 least = time;

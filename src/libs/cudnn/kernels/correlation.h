@@ -35,7 +35,8 @@ DEVICE void add_row(const Correlation &job, const Point &top, uint32_t row, T (&
         {
             bool is_inside = ((uint32_t)x < (uint32_t)image.sizes[AXIS_WIDTH]) &
                              ((uint32_t)y + i * y_step < (uint32_t)image.sizes[AXIS_HEIGHT]);
-            values[i] = *global<Element>(is_inside ? pixel + i * (y_step * image.strides[AXIS_HEIGHT]) : (void *)&zero_chunk);
+            values[i] =
+                *global<Element>(is_inside ? pixel + i * (y_step * image.strides[AXIS_HEIGHT]) : (void *)&zero_chunk);
         }
         UNROLLED for (int i = 0; i < STRIP_HEIGHT; i++) sums[i] += factor * values[i];
         pixel += x_step * image.strides[AXIS_WIDTH];
@@ -66,7 +67,8 @@ template <typename Element, typename T> DEVICE void correlate(const Correlation 
             global<T>(partials.first.data)[split * partials.spacing + point.offset(partials.first)] = sum;
         else
             global<Element>(output.data)[point.offset(output)] =
-                (Element)(is_bare<T>(job.epilogue) ? bare_factor<T>(job.epilogue) * sum : finished(job.epilogue, point, sum));
+                (Element)(is_bare<T>(job.epilogue) ? bare_factor<T>(job.epilogue) * sum
+                                                   : finished(job.epilogue, point, sum));
         point.at[AXIS_HEIGHT] += 1;
     }
 }

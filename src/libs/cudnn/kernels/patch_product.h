@@ -162,7 +162,7 @@ template <typename Element, int ROWS, int COLUMNS, bool FORWARDS> struct PatchTi
                                partial.strides[ROW_AXIS], 1);
         Element *to = global<Element>(output.data) + point.offset(output);
         bool is_fused = !is_bare<float>(job.epilogue);
- for (int i = fours.first; is_fused && i < fours.count; i += i % 4 == 3 ? fours.step - 3 : 1) {
+        for (int i = fours.first; is_fused && i < fours.count; i += i % 4 == 3 ? fours.step - 3 : 1) {
             point.at[ROW_AXIS] = row + i;
             fours.sums[i] = finished(job.epilogue, point, fours.sums[i]);
         }
@@ -173,7 +173,7 @@ template <typename Element, int ROWS, int COLUMNS, bool FORWARDS> struct PatchTi
     template <int WIDTH, typename Stage> DEVICE void finish(void *memory, Stage stage) const
     {
         constexpr int SHARES = BLOCK_THREADS / WIDTH;
-        auto *columns = (float (*)[ROWS + 4])memory;
+        auto *columns = (float (*)[ROWS + 4]) memory;
         bool rows_are_close = job.epilogue.output.tensor.strides[ROW_AXIS] == 1;
         int j = rows_are_close ? THREAD / SHARES : THREAD % WIDTH;
         int share = rows_are_close ? THREAD % SHARES : THREAD / WIDTH;

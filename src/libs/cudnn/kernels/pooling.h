@@ -15,7 +15,7 @@ struct Box {
         {
             int corner = point.at[AXIS_DEPTH + axis] * job.window.strides[axis] - job.window.paddings[axis];
             int margin = with_padding ? job.window.paddings[axis] : 0;
-box.begin[axis] = most(corner, -margin);
+            box.begin[axis] = most(corner, -margin);
             box.end[axis] = least(corner + job.sizes[axis], job.x.sizes[AXIS_DEPTH + axis] + margin);
         }
         return box;
@@ -45,7 +45,6 @@ box.begin[axis] = most(corner, -margin);
                     visit(point);
                 }
     }
-
 };
 
 /* What a mean divides by at a point of y. The window may hang over the padding too. */

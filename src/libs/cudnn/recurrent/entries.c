@@ -120,8 +120,18 @@ LIBRARY_EXPORT cudnnStatus_t cudnnRNNForward(cudnnHandle_t handle, cudnnRNNDescr
                                              void *cy, size_t weight_bytes, const void *weights, size_t workspace_bytes,
                                              void *workspace, size_t reserve_bytes, void *reserve)
 {
-    Recurrence call = {network, x_shape, y_shape, (void *)x, y, (void *)hx, hy, (void *)cx, cy, (void *)weights,
-                       .is_training = mode == CUDNN_FWD_MODE_TRAINING, .reserve = reserve};
+    Recurrence call = {network,
+                       x_shape,
+                       y_shape,
+                       (void *)x,
+                       y,
+                       (void *)hx,
+                       hy,
+                       (void *)cx,
+                       cy,
+                       (void *)weights,
+                       .is_training = mode == CUDNN_FWD_MODE_TRAINING,
+                       .reserve = reserve};
     DNN_REQUIRE(x && y && mode <= CUDNN_FWD_MODE_TRAINING);
     DNN_TRY(check_states(&call, states, memories));
     DNN_TRY(check_spaces(&call, weight_bytes, reserve_bytes));
@@ -130,27 +140,44 @@ LIBRARY_EXPORT cudnnStatus_t cudnnRNNForward(cudnnHandle_t handle, cudnnRNNDescr
 
 /* The reserve has all that the forward pass was given and made. */
 LIBRARY_EXPORT cudnnStatus_t cudnnRNNBackwardData_v8(
-    cudnnHandle_t handle, cudnnRNNDescriptor_t network, UNUSED const int32_t lengths[], cudnnRNNDataDescriptor_t y_shape,
-    UNUSED const void *y, const void *dy, cudnnRNNDataDescriptor_t x_shape, void *dx, cudnnTensorDescriptor_t states,
-    UNUSED const void *hx, const void *dhy, void *dhx, cudnnTensorDescriptor_t memories, UNUSED const void *cx,
-    const void *dcy, void *dcx, size_t weight_bytes, const void *weights, size_t workspace_bytes, void *workspace,
-    size_t reserve_bytes, void *reserve)
+    cudnnHandle_t handle, cudnnRNNDescriptor_t network, UNUSED const int32_t lengths[],
+    cudnnRNNDataDescriptor_t y_shape, UNUSED const void *y, const void *dy, cudnnRNNDataDescriptor_t x_shape, void *dx,
+    cudnnTensorDescriptor_t states, UNUSED const void *hx, const void *dhy, void *dhx, cudnnTensorDescriptor_t memories,
+    UNUSED const void *cx, const void *dcy, void *dcx, size_t weight_bytes, const void *weights, size_t workspace_bytes,
+    void *workspace, size_t reserve_bytes, void *reserve)
 {
-    Recurrence call = {network, x_shape, y_shape, dx, (void *)dy, dhx, (void *)dhy, dcx, (void *)dcy, (void *)weights,
-                       .is_training = true, .reserve = reserve};
+    Recurrence call = {network,
+                       x_shape,
+                       y_shape,
+                       dx,
+                       (void *)dy,
+                       dhx,
+                       (void *)dhy,
+                       dcx,
+                       (void *)dcy,
+                       (void *)weights,
+                       .is_training = true,
+                       .reserve = reserve};
     DNN_REQUIRE(dx && dy);
     DNN_TRY(check_states(&call, states, memories));
     DNN_TRY(check_spaces(&call, weight_bytes, reserve_bytes));
     return task_run(handle, recur_backward, &call, (Workspace){workspace, workspace_bytes});
 }
 
-LIBRARY_EXPORT cudnnStatus_t cudnnRNNBackwardWeights_v8(
-    cudnnHandle_t handle, cudnnRNNDescriptor_t network, cudnnWgradMode_t mode, UNUSED const int32_t lengths[],
-    cudnnRNNDataDescriptor_t x_shape, UNUSED const void *x, UNUSED cudnnTensorDescriptor_t states, UNUSED const void *hx,
-    cudnnRNNDataDescriptor_t y_shape, UNUSED const void *y, size_t weight_bytes, void *gradients,
-    size_t workspace_bytes, void *workspace, size_t reserve_bytes, void *reserve)
+LIBRARY_EXPORT cudnnStatus_t cudnnRNNBackwardWeights_v8(cudnnHandle_t handle, cudnnRNNDescriptor_t network,
+                                                        cudnnWgradMode_t mode, UNUSED const int32_t lengths[],
+                                                        cudnnRNNDataDescriptor_t x_shape, UNUSED const void *x,
+                                                        UNUSED cudnnTensorDescriptor_t states, UNUSED const void *hx,
+                                                        cudnnRNNDataDescriptor_t y_shape, UNUSED const void *y,
+                                                        size_t weight_bytes, void *gradients, size_t workspace_bytes,
+                                                        void *workspace, size_t reserve_bytes, void *reserve)
 {
-    Recurrence call = {network, x_shape, y_shape, .weights = gradients, .is_training = true, .reserve = reserve,
+    Recurrence call = {network,
+                       x_shape,
+                       y_shape,
+                       .weights = gradients,
+                       .is_training = true,
+                       .reserve = reserve,
                        .adds = mode == CUDNN_WGRAD_MODE_ADD};
     DNN_REQUIRE(mode <= CUDNN_WGRAD_MODE_SET);
     DNN_TRY(check_shapes(&call));

@@ -19,14 +19,18 @@ LIBRARY_EXPORT cudnnStatus_t cudnnRNNForward(cudnnHandle_t handle, cudnnRNNDescr
                                              const void *hx, void *hy, cudnnTensorDescriptor_t memories, const void *cx,
                                              void *cy, size_t weight_bytes, const void *weights, size_t workspace_bytes,
                                              void *workspace, size_t reserve_bytes, void *reserve);
-LIBRARY_EXPORT cudnnStatus_t cudnnRNNBackwardData_v8(
-    cudnnHandle_t handle, cudnnRNNDescriptor_t network, const int32_t lengths[], cudnnRNNDataDescriptor_t y_shape,
-    const void *y, const void *dy, cudnnRNNDataDescriptor_t x_shape, void *dx, cudnnTensorDescriptor_t states,
-    const void *hx, const void *dhy, void *dhx, cudnnTensorDescriptor_t memories, const void *cx,
-    const void *dcy, void *dcx, size_t weight_bytes, const void *weights, size_t workspace_bytes, void *workspace,
-    size_t reserve_bytes, void *reserve);
-LIBRARY_EXPORT cudnnStatus_t cudnnRNNBackwardWeights_v8(
-    cudnnHandle_t handle, cudnnRNNDescriptor_t network, cudnnWgradMode_t mode, const int32_t lengths[],
-    cudnnRNNDataDescriptor_t x_shape, const void *x, cudnnTensorDescriptor_t states, const void *hx,
-    cudnnRNNDataDescriptor_t y_shape, const void *y, size_t weight_bytes, void *gradients,
-    size_t workspace_bytes, void *workspace, size_t reserve_bytes, void *reserve);
+LIBRARY_EXPORT cudnnStatus_t cudnnRNNBackwardData_v8(cudnnHandle_t handle, cudnnRNNDescriptor_t network,
+                                                     const int32_t lengths[], cudnnRNNDataDescriptor_t y_shape,
+                                                     const void *y, const void *dy, cudnnRNNDataDescriptor_t x_shape,
+                                                     void *dx, cudnnTensorDescriptor_t states, const void *hx,
+                                                     const void *dhy, void *dhx, cudnnTensorDescriptor_t memories,
+                                                     const void *cx, const void *dcy, void *dcx, size_t weight_bytes,
+                                                     const void *weights, size_t workspace_bytes, void *workspace,
+                                                     size_t reserve_bytes, void *reserve);
+LIBRARY_EXPORT cudnnStatus_t cudnnRNNBackwardWeights_v8(cudnnHandle_t handle, cudnnRNNDescriptor_t network,
+                                                        cudnnWgradMode_t mode, const int32_t lengths[],
+                                                        cudnnRNNDataDescriptor_t x_shape, const void *x,
+                                                        cudnnTensorDescriptor_t states, const void *hx,
+                                                        cudnnRNNDataDescriptor_t y_shape, const void *y,
+                                                        size_t weight_bytes, void *gradients, size_t workspace_bytes,
+                                                        void *workspace, size_t reserve_bytes, void *reserve);

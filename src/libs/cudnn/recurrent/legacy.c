@@ -30,7 +30,11 @@ static cudnnStatus_t describe(int steps, const cudnnTensorDescriptor_t *x, const
     return describe_steps(steps, y, &shapes->y);
 }
 
-LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNDescriptor_v6(cudnnHandle_t handle, cudnnRNNDescriptor_t network, int *units, int *layers, cudnnDropoutDescriptor_t *dropout, cudnnRNNInputMode_t *input, cudnnDirectionMode_t *direction, cudnnRNNMode_t *mode, cudnnRNNAlgo_t *algorithm, cudnnDataType_t *precision)
+LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNDescriptor_v6(cudnnHandle_t handle, cudnnRNNDescriptor_t network, int *units,
+                                                      int *layers, cudnnDropoutDescriptor_t *dropout,
+                                                      cudnnRNNInputMode_t *input, cudnnDirectionMode_t *direction,
+                                                      cudnnRNNMode_t *mode, cudnnRNNAlgo_t *algorithm,
+                                                      cudnnDataType_t *precision)
 {
     DNN_REQUIRE(handle && network);
     GIVE(units, network->units);
@@ -44,7 +48,8 @@ LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNDescriptor_v6(cudnnHandle_t handle, cudn
     return CUDNN_STATUS_SUCCESS;
 }
 
-LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNProjectionLayers(cudnnHandle_t handle, cudnnRNNDescriptor_t network, int *state_size, int *output_size)
+LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNProjectionLayers(cudnnHandle_t handle, cudnnRNNDescriptor_t network,
+                                                         int *state_size, int *output_size)
 {
     DNN_REQUIRE(handle && network);
     GIVE(state_size, network->state_size);
@@ -66,7 +71,8 @@ LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNLinLayerMatrixParams(cudnnHandle_t handl
                                                              cudnnFilterDescriptor_t shape, void **matrix)
 {
     DNN_REQUIRE(shape);
-    return cudnnGetRNNWeightParams(handle, network, sweep, SIZE_MAX, weights, part, &shape->description, matrix, NULL, NULL);
+    return cudnnGetRNNWeightParams(handle, network, sweep, SIZE_MAX, weights, part, &shape->description, matrix, NULL,
+                                   NULL);
 }
 
 LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNLinLayerBiasParams(cudnnHandle_t handle, cudnnRNNDescriptor_t network,
@@ -76,7 +82,8 @@ LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNLinLayerBiasParams(cudnnHandle_t handle,
                                                            void **bias)
 {
     DNN_REQUIRE(shape);
-    return cudnnGetRNNWeightParams(handle, network, sweep, SIZE_MAX, weights, part, NULL, NULL, &shape->description, bias);
+    return cudnnGetRNNWeightParams(handle, network, sweep, SIZE_MAX, weights, part, NULL, NULL, &shape->description,
+                                   bias);
 }
 
 /* The caller does not say whether it will train. */
@@ -102,11 +109,11 @@ LIBRARY_EXPORT cudnnStatus_t cudnnGetRNNTrainingReserveSize(cudnnHandle_t handle
     return cudnnGetRNNTempSpaceSizes(handle, network, CUDNN_FWD_MODE_TRAINING, &x, NULL, bytes);
 }
 
-#define FORWARD_PARAMETERS                                                                                          \
-    cudnnHandle_t handle, cudnnRNNDescriptor_t network, int steps, const cudnnTensorDescriptor_t *x_shapes,         \
-        const void *x, cudnnTensorDescriptor_t states, const void *hx, cudnnTensorDescriptor_t memories,            \
-        const void *cx, cudnnFilterDescriptor_t weight_shape, const void *weights,                                  \
-        const cudnnTensorDescriptor_t *y_shapes, void *y, UNUSED cudnnTensorDescriptor_t final_states, void *hy,    \
+#define FORWARD_PARAMETERS                                                                                       \
+    cudnnHandle_t handle, cudnnRNNDescriptor_t network, int steps, const cudnnTensorDescriptor_t *x_shapes,      \
+        const void *x, cudnnTensorDescriptor_t states, const void *hx, cudnnTensorDescriptor_t memories,         \
+        const void *cx, cudnnFilterDescriptor_t weight_shape, const void *weights,                               \
+        const cudnnTensorDescriptor_t *y_shapes, void *y, UNUSED cudnnTensorDescriptor_t final_states, void *hy, \
         UNUSED cudnnTensorDescriptor_t final_memories, void *cy, void *workspace, size_t workspace_bytes
 
 LIBRARY_EXPORT cudnnStatus_t cudnnRNNForwardTraining(FORWARD_PARAMETERS, void *reserve, size_t reserve_bytes)
@@ -137,22 +144,24 @@ LIBRARY_EXPORT cudnnStatus_t cudnnRNNBackwardData(
 {
     Shapes shapes;
     DNN_TRY(describe(steps, dx_shapes, dy_shapes, weight_shape, &shapes));
-    return cudnnRNNBackwardData_v8(handle, network, NULL, &shapes.y, y, dy, &shapes.x, dx, states, hx, dhy, dhx, memories,
-                                   cx, dcy, dcx, shapes.weight_bytes, weights, workspace_bytes, workspace, reserve_bytes,
-                                   reserve);
+    return cudnnRNNBackwardData_v8(handle, network, NULL, &shapes.y, y, dy, &shapes.x, dx, states, hx, dhy, dhx,
+                                   memories, cx, dcy, dcx, shapes.weight_bytes, weights, workspace_bytes, workspace,
+                                   reserve_bytes, reserve);
 }
 
-LIBRARY_EXPORT cudnnStatus_t cudnnRNNBackwardWeights(
-    cudnnHandle_t handle, cudnnRNNDescriptor_t network, int steps, const cudnnTensorDescriptor_t *x_shapes,
-    const void *x, cudnnTensorDescriptor_t states, const void *hx, const cudnnTensorDescriptor_t *y_shapes,
-    const void *y, const void *workspace, size_t workspace_bytes, cudnnFilterDescriptor_t weight_shape, void *gradients,
-    const void *reserve, size_t reserve_bytes)
+LIBRARY_EXPORT cudnnStatus_t cudnnRNNBackwardWeights(cudnnHandle_t handle, cudnnRNNDescriptor_t network, int steps,
+                                                     const cudnnTensorDescriptor_t *x_shapes, const void *x,
+                                                     cudnnTensorDescriptor_t states, const void *hx,
+                                                     const cudnnTensorDescriptor_t *y_shapes, const void *y,
+                                                     const void *workspace, size_t workspace_bytes,
+                                                     cudnnFilterDescriptor_t weight_shape, void *gradients,
+                                                     const void *reserve, size_t reserve_bytes)
 {
     Shapes shapes;
     DNN_TRY(describe(steps, x_shapes, y_shapes, weight_shape, &shapes));
-    return cudnnRNNBackwardWeights_v8(handle, network, CUDNN_WGRAD_MODE_ADD, NULL, &shapes.x, x, states, hx, &shapes.y, y,
-                                      shapes.weight_bytes, gradients, workspace_bytes, (void *)workspace, reserve_bytes,
-                                      (void *)reserve);
+    return cudnnRNNBackwardWeights_v8(handle, network, CUDNN_WGRAD_MODE_ADD, NULL, &shapes.x, x, states, hx, &shapes.y,
+                                      y, shapes.weight_bytes, gradients, workspace_bytes, (void *)workspace,
+                                      reserve_bytes, (void *)reserve);
 }
 
 #endif

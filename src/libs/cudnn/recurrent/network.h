@@ -54,7 +54,7 @@ typedef struct Recurrence {
     void *weights;
     bool is_training;
     void *reserve;
-    bool adds;     /* to the weights' gradients */
+    bool adds; /* to the weights' gradients */
 } Recurrence;
 
 size_t recurrence_reserve_bytes(const Recurrence *recurrence);

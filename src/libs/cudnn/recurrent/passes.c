@@ -45,14 +45,17 @@ static Tensor take_memories(const Run *run, Work *from, int steps)
 static void keep(const Run *run, Work *reserve, Sweep *sweep)
 {
     const Network *network = run->network;
-    int gate_columns = network_gate_count(network) * network->units, training_steps = run->call->is_training ? run->steps : 0;
+    int gate_columns = network_gate_count(network) * network->units,
+        training_steps = run->call->is_training ? run->steps : 0;
     sweep->gates = take_steps(run, reserve, run->steps, gate_columns);
     sweep->states = take_steps(run, reserve, run->steps + 1, network->state_size);
     sweep->memories = take_memories(run, reserve, run->steps + 1);
-    sweep->unprojected = take_steps(run, reserve, run->steps, network->state_size < network->units ? network->units : 0);
+    sweep->unprojected =
+        take_steps(run, reserve, run->steps, network->state_size < network->units ? network->units : 0);
     sweep->doutputs = take_steps(run, reserve, training_steps, network->state_size);
     sweep->dgates = take_steps(run, reserve, training_steps, gate_columns);
-    sweep->drecurrent = network->kind == CELL_GRU ? take_steps(run, reserve, training_steps, gate_columns) : sweep->dgates;
+    sweep->drecurrent =
+        network->kind == CELL_GRU ? take_steps(run, reserve, training_steps, gate_columns) : sweep->dgates;
 }
 
 /* Lays out the reserve up to this sweep. */
@@ -140,7 +143,8 @@ static int step_number(const Run *run, const Sweep *sweep, int done)
 /* y = x w', or the gradient of x or of w. */
 static void multiply(const Run *run, Pass pass, Tensor x, Tensor w, Tensor y, bool adds)
 {
-    Convolution product = {pass, {.groups = 1, .mode = CUDNN_CROSS_CORRELATION}, x, w, y, epilogue_plain(output_plain(y))};
+    Convolution product = {
+        pass, {.groups = 1, .mode = CUDNN_CROSS_CORRELATION}, x, w, y, epilogue_plain(output_plain(y))};
     product.epilogue.output.beta = factor_of(adds);
     size_t used = run->work->used;
     convolve_with_own_kernels(run->work, &product);
@@ -254,7 +258,8 @@ static Cell cell_at(const Run *run, const Sweep *sweep, int step)
 
 static void launch_cell(const Run *run, DnnKernel kernel, const Cell *cell)
 {
-    work_launch_threads(run->work, kernel, cell->type, work_count(run->work, (int64_t)cell->samples * cell->units), cell);
+    work_launch_threads(run->work, kernel, cell->type, work_count(run->work, (int64_t)cell->samples * cell->units),
+                        cell);
 }
 
 static void sweep_forward(const Run *run, const Sweep *sweep, Tensor recurrent)
