@@ -14,7 +14,8 @@ typedef enum KernelVariantFlag {
     KERNEL_VARIANT_SPILL = 1 << 0,
     /* Managed, mapped or peer memory may exist, so atomics must work on it. */
     KERNEL_VARIANT_HOST_VISIBLE = 1 << 1,
-    /* An earlier kernel of the context may have faulted: do nothing if it has. Code with KERNEL_MAY_FAULT always checks. */
+    /* An earlier kernel of the context may have faulted: do nothing if it has. Code with KERNEL_MAY_FAULT always
+     * checks. */
     KERNEL_VARIANT_GUARDED = 1 << 2,
     /* The block's x extent is a multiple of 32, or its other extents are 1: a warp lies within one row. */
     KERNEL_VARIANT_WARPS_IN_ROWS = 1 << 3,

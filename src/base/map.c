@@ -42,7 +42,9 @@ static inline uint64_t hash_key(const char *key, size_t length)
         return mix(mix(mix(read_bytes(key, WORD_BYTES)) + read_bytes(key + length - WORD_BYTES, WORD_BYTES)));
     if (length >= HALF_BYTES)
         return mix(mix(read_bytes(key, HALF_BYTES) << 32 | read_bytes(key + length - HALF_BYTES, HALF_BYTES)));
-    return length ? mix(read_bytes(key, 1) << 16 | read_bytes(key + length / 2, 1) << 8 | read_bytes(key + length - 1, 1)) : 0;
+    return length
+               ? mix(read_bytes(key, 1) << 16 | read_bytes(key + length / 2, 1) << 8 | read_bytes(key + length - 1, 1))
+               : 0;
 }
 
 /* For keys of one length and one hash. */

@@ -104,8 +104,8 @@ int os_path_kind(const char *path, OsPathKind *kind);
 int os_path_resolve(const char *path, char real_path[OS_PATH_BYTES]);
 /* Whether this user may read and write it. */
 int os_path_check_access(const char *path);
-/* Tries the paths under a folder that match a pattern, which may have * and {a,b}, until one is accepted. Without a test,
- * any is. */
+/* Tries the paths under a folder that match a pattern, which may have * and {a,b}, until one is accepted. Without a
+ * test, any is. */
 typedef bool OsPathTest(const char *path, void *data);
 bool os_path_find(const char *folder, const char *pattern, OsPathTest *accept, void *data);
 /* The last part of a path. */

@@ -18,7 +18,8 @@ static int transfer(HANDLE file, bool writes, char *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
         DWORD count = MIN(size - done, 1 << 30);
-        if (!(writes ? WriteFile(file, bytes + done, count, &count, NULL) : ReadFile(file, bytes + done, count, &count, NULL)))
+        if (!(writes ? WriteFile(file, bytes + done, count, &count, NULL)
+                     : ReadFile(file, bytes + done, count, &count, NULL)))
             return os_last_error();
         if (!count)
             return EIO;
@@ -225,7 +226,8 @@ static int add_found(List *list, const WIN32_FIND_DATAW *data)
     found->entry = (OsFileEntry){memcpy(found->name, name, strlen(name) + 1),
                                  (uint64_t)data->nFileSizeHigh << 32 | data->nFileSizeLow,
                                  (int64_t)(ticks_of(now) - ticks_of(data->ftLastWriteTime)) * 100};
-    bool is_link = data->dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT && IsReparseTagNameSurrogate(data->dwReserved0);
+    bool is_link =
+        data->dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT && IsReparseTagNameSurrogate(data->dwReserved0);
     found->kind = is_link ? OS_PATH_OTHER : kind_of(data->dwFileAttributes);
     return 0;
 }
@@ -309,8 +311,8 @@ bool os_path_find(const char *folder, const char *pattern, OsPathTest *accept, v
         return find_without_braces(folder, pattern, accept, data);
     for (const char *choice = open + 1; choice <= close; choice += strcspn(choice, ",}") + 1) {
         char chosen[OS_PATH_BYTES];
-        snprintf(chosen, sizeof chosen, "%.*s%.*s%s", (int)(open - pattern), pattern, (int)strcspn(choice, ",}"), choice,
-                 close + 1);
+        snprintf(chosen, sizeof chosen, "%.*s%.*s%s", (int)(open - pattern), pattern, (int)strcspn(choice, ",}"),
+                 choice, close + 1);
         if (os_path_find(folder, chosen, accept, data))
             return true;
     }

@@ -1,7 +1,8 @@
 /* The operating system, on Windows: server processes.
  *
- * The channel is a named pipe, which unlike an anonymous one works both ways and can be waited for with a deadline. It is
- * the server's standard input. The server is in a job of its own, which ends it when the job's one handle is closed. */
+ * The channel is a named pipe, which unlike an anonymous one works both ways and can be waited for with a deadline. It
+ * is the server's standard input. The server is in a job of its own, which ends it when the job's one handle is closed.
+ */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -25,7 +26,8 @@ static DWORD milliseconds_until(uint64_t deadline)
 static int transfer_some(HANDLE pipe, bool sends, char *bytes, DWORD *count, HANDLE event, uint64_t deadline)
 {
     OVERLAPPED request = {.hEvent = event};
-    bool is_done = sends ? WriteFile(pipe, bytes, *count, NULL, &request) : ReadFile(pipe, bytes, *count, NULL, &request);
+    bool is_done =
+        sends ? WriteFile(pipe, bytes, *count, NULL, &request) : ReadFile(pipe, bytes, *count, NULL, &request);
     if (!is_done && GetLastError() != ERROR_IO_PENDING)
         return os_last_error();
     bool is_late = !is_done && WaitForSingleObject(event, milliseconds_until(deadline)) != WAIT_OBJECT_0;
@@ -81,7 +83,8 @@ static int make_pipe(HANDLE *ours, HANDLE *theirs)
     if (*ours == INVALID_HANDLE_VALUE)
         return os_last_error();
     SECURITY_ATTRIBUTES inherited = {.nLength = sizeof inherited, .bInheritHandle = true};
-    *theirs = CreateFileW(wide.text, GENERIC_READ | GENERIC_WRITE, 0, &inherited, OPEN_EXISTING, FILE_FLAG_OVERLAPPED, NULL);
+    *theirs =
+        CreateFileW(wide.text, GENERIC_READ | GENERIC_WRITE, 0, &inherited, OPEN_EXISTING, FILE_FLAG_OVERLAPPED, NULL);
     if (*theirs != INVALID_HANDLE_VALUE)
         return 0;
     int error = os_last_error();
@@ -105,7 +108,8 @@ static int spawn(const char *path, const char *argument, HANDLE pipe, PROCESS_IN
     HANDLE self = GetCurrentProcess();
     HANDLE handles[2] = {pipe};
     HANDLE errors = GetStdHandle(STD_ERROR_HANDLE);
-    if (errors != INVALID_HANDLE_VALUE && DuplicateHandle(self, errors, self, &handles[1], 0, true, DUPLICATE_SAME_ACCESS))
+    if (errors != INVALID_HANDLE_VALUE &&
+        DuplicateHandle(self, errors, self, &handles[1], 0, true, DUPLICATE_SAME_ACCESS))
         start.StartupInfo.hStdError = handles[1];
     InitializeProcThreadAttributeList(start.lpAttributeList, 1, 0, &size);
     bool has_started =
@@ -124,8 +128,9 @@ static int spawn(const char *path, const char *argument, HANDLE pipe, PROCESS_IN
 /* Without a job the server still ends, when it next uses the channel. */
 static HANDLE confine(HANDLE process)
 {
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {
-        .BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION};
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
+                                                       JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
+                                                       JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION};
     HANDLE job = CreateJobObjectW(NULL, NULL);
     if (job && SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits))
         AssignProcessToJobObject(job, process);

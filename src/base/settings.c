@@ -116,5 +116,6 @@ const char *setting_path(const char *setting)
 void setting_rocm_folder(char *folder, size_t size)
 {
     const char *root = setting_path(OS_CHOOSE("ROCM_PATH", "HIP_PATH"));
-    snprintf(folder, size, "%s/%s", root ? root : OS_CHOOSE("/opt/rocm", "C:/Program Files/AMD/ROCm"), OS_CHOOSE("lib", "bin"));
+    snprintf(folder, size, "%s/%s", root ? root : OS_CHOOSE("/opt/rocm", "C:/Program Files/AMD/ROCm"),
+             OS_CHOOSE("lib", "bin"));
 }

@@ -75,7 +75,8 @@ unsigned compiler_capacity(void)
 static CUresult cannot_start(const char *cause, Diagnostic *diagnostic)
 {
     return diagnose(diagnostic, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
-                    "cannot start the compiler %s: %s; install Cuprite again" OS_ON_LINUX(", with bin/ next to lib/"), path, cause);
+                    "cannot start the compiler %s: %s; install Cuprite again" OS_ON_LINUX(", with bin/ next to lib/"),
+                    path, cause);
 }
 
 static CUresult identify_file(Hash *identity, Diagnostic *diagnostic)

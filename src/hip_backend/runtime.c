@@ -124,8 +124,9 @@ static CUresult load_runtime(void)
     if (found)
         return log_failure(CUDA_ERROR_NO_DEVICE, "HIP %d (%s) is too old; install " ROCM " 6 or 7" CPU_REMEDY,
                            search.release->major, search.release->library);
-    return log_failure(CUDA_ERROR_NO_DEVICE, "no HIP runtime (%s) was found; install " ROCM " 6 or 7, name its folder in %s" CPU_REMEDY,
-    OS_CHOOSE("libamdhip64.so.7 or .6", "amdhip64_7.dll or _6"), OS_CHOOSE("ROCM_PATH", "HIP_PATH"));
+    return log_failure(CUDA_ERROR_NO_DEVICE,
+                       "no HIP runtime (%s) was found; install " ROCM " 6 or 7, name its folder in %s" CPU_REMEDY,
+                       OS_CHOOSE("libamdhip64.so.7 or .6", "amdhip64_7.dll or _6"), OS_CHOOSE("ROCM_PATH", "HIP_PATH"));
 }
 
 /* HIP gives the same error whatever keeps it from a GPU. */
@@ -145,8 +146,8 @@ static CUresult explain_no_device(hipError_t error)
         if (setting_path(filters[i]))
             return log_failure(CUDA_ERROR_NO_DEVICE, "HIP finds no AMD GPU with %s set; unset it" CPU_REMEDY,
                                filters[i]);
-    return log_failure(CUDA_ERROR_NO_DEVICE,
-                       "HIP finds no AMD GPU (error %d); install a %s" CPU_REMEDY, error, OS_CHOOSE("ROCm that lists yours in rocminfo", "HIP SDK that lists yours in hipInfo"));
+    return log_failure(CUDA_ERROR_NO_DEVICE, "HIP finds no AMD GPU (error %d); install a %s" CPU_REMEDY, error,
+                       OS_CHOOSE("ROCm that lists yours in rocminfo", "HIP SDK that lists yours in hipInfo"));
 }
 
 static CUresult start_runtime(int *device_count)

@@ -19,7 +19,8 @@ class Selftest(CommandTest):
         report = self.report("selftest", **SIMULATED, CUPRITE_CACHE_DIR=f"{BUILD}/test-cache")
         self.assertEqual(report["totals"]["PASS"], len(report["checks"]))
         self.assertEqual({check["ran_on"] for check in report["checks"]}, {"hip gfx1100 0000:01:00.0"})
-        self.assertLessEqual({"kernels", "gemm"}, {check["name"].split("/")[0] for check in report["checks"]})
+        kinds = {check["name"].split("/")[0] for check in report["checks"]}
+        self.assertEqual(kinds, {"kernels", "gemm", "convolution", "fft"})
 
     def test_another_device(self) -> None:
         settings = SIMULATED | {"CUPRITE_SIM_GPU": "gfx1100,gfx1036", "CUDA_VISIBLE_DEVICES": "1,0"}

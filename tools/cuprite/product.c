@@ -3,12 +3,15 @@
 
 #include <string.h>
 
+#include "cufft/types.h"
+
 ProductDriver product;
 
 const ProductLibrary product_libraries[] = {
     [PRODUCT_CUBLAS] = {"cuBLAS", OS_CHOOSE("libcublas.so.13", "cublas64_13.dll"), "cublasCreate_v2"},
     [PRODUCT_CUBLASLT] = {"cuBLASLt", OS_CHOOSE("libcublasLt.so.13", "cublasLt64_13.dll"), "cublasLtCreate"},
     [PRODUCT_CUDNN] = {"cuDNN", OS_CHOOSE("libcudnn.so.9", "cudnn64_9.dll"), "cudnnCreate"},
+    [PRODUCT_CUFFT] = {"cuFFT", OS_CHOOSE("libcufft.so.12", "cufft64_12.dll"), "cufftPlan1d"},
 };
 
 static Diagnostic first_error;
@@ -67,6 +70,14 @@ CUresult product_enter(int device, Diagnostic *diagnostic)
     return product_explain(product.cuCtxSetCurrent(context), diagnostic);
 }
 
+/* cuFFT's only handle is a plan. */
+static int create_handle(ProductLibraryNumber number, void *create, void **handle)
+{
+    if (number == PRODUCT_CUFFT)
+        return ((int (*)(cufftHandle *, int size, cufftType, int batches))create)(&(cufftHandle){0}, 1, CUFFT_C2C, 1);
+    return ((int (*)(void **))create)(handle);
+}
+
 CUresult product_open_library(ProductLibraryNumber number, const OsImport *imports, size_t import_count, void **handle,
                               Diagnostic *diagnostic)
 {
@@ -74,10 +85,8 @@ CUresult product_open_library(ProductLibraryNumber number, const OsImport *impor
     void *library;
     TRY(load(wanted->file, imports, import_count, &library, diagnostic));
     library_choice = os_library_symbol(library, "cuprite_library_choice");
-    if (!wanted->create)
-        return CUDA_SUCCESS;
-    int (*create)(void **) = os_library_symbol(library, wanted->create);
-    if (!create || create(handle) != 0)
+    void *create = os_library_symbol(library, wanted->create);
+    if (!create || create_handle(number, create, handle) != 0)
         return diagnose(diagnostic, CUDA_ERROR_UNKNOWN, "%s failed; CUPRITE_LOG=info shows why", wanted->create);
     return CUDA_SUCCESS;
 }

@@ -8,15 +8,13 @@
 
 #define PRODUCT_DRIVER OS_CHOOSE("libcuda.so.1", "nvcuda.dll")
 
-#define PRODUCT_FUNCTIONS(F)                                                                          \
-    F(cuInit)                                                                                         \
-    F(cuGetErrorName)                                                                                 \
-    F(cuLogsRegisterCallback)                                                                         \
-    F(cuDeviceGetCount)                                                                               \
-    F(cuDeviceGetName)                                                                                \
+// clang-format off
+#define PRODUCT_FUNCTIONS(F) \
+    F(cuInit) F(cuGetErrorName) F(cuLogsRegisterCallback) F(cuDeviceGetCount) F(cuDeviceGetName) \
     F(cuDeviceTotalMem_v2) F(cuDeviceGetAttribute) F(cuDeviceGetPCIBusId) F(cuDevicePrimaryCtxRetain) \
-        F(cuCtxSetCurrent) F(cuCtxGetDevice) F(cuMemAlloc_v2) F(cuMemcpyHtoD_v2) F(cuMemcpyDtoH_v2)   \
-            F(cuprite_device_target)
+    F(cuCtxSetCurrent) F(cuCtxGetDevice) F(cuMemAlloc_v2) F(cuMemcpyHtoD_v2) F(cuMemcpyDtoH_v2) \
+    F(cuprite_device_target)
+// clang-format on
 
 typedef struct ProductDriver {
     void *library;
@@ -37,13 +35,14 @@ CUresult product_explain(CUresult result, Diagnostic *diagnostic);
 typedef struct ProductLibrary {
     const char *name;
     const char *file;
-    const char *create; /* the function that makes a handle; NULL if it has none */
+    const char *create; /* the function that makes a handle, which is when the library chooses its kernels */
 } ProductLibrary;
 
 typedef enum ProductLibraryNumber {
     PRODUCT_CUBLAS,
     PRODUCT_CUBLASLT,
     PRODUCT_CUDNN,
+    PRODUCT_CUFFT,
     PRODUCT_LIBRARY_COUNT
 } ProductLibraryNumber;
 

@@ -60,7 +60,8 @@ static void tie_to_this_process(HANDLE process)
 static int explain_failure(const char *application)
 {
     int error = os_last_error();
-    return command_error(error == ENOENT ? NOT_FOUND : NOT_EXECUTABLE, "cannot run '%s': %s", application, strerror(error));
+    return command_error(error == ENOENT ? NOT_FOUND : NOT_EXECUTABLE, "cannot run '%s': %s", application,
+                         strerror(error));
 }
 
 int run_application(char **application)

@@ -1,9 +1,10 @@
-/* cuprite selftest: the libraries. Inputs are small whole numbers, so sums are exact in any order. */
+/* cuprite selftest: the libraries. Inputs are small whole numbers, so a product's sums are exact in any order. */
 #include <math.h>
 #include <string.h>
 
 #include "command.h"
 #include "cublas/types.h"
+#include "cufft/types.h"
 #include "product.h"
 #include "selftest.h"
 
@@ -135,7 +136,8 @@ static struct {
 static int convolve(void *handle, int type, const Array *x, const Array *w, const Array *y)
 {
     void *input, *output, *filter, *geometry;
-    int status = dnn.create_tensor(&input) ?: dnn.create_tensor(&output) ?: dnn.create_filter(&filter) ?: dnn.create_geometry(&geometry);
+    int status = dnn.create_tensor(&input) ?: dnn.create_tensor(&output);
+    status = status ?: dnn.create_filter(&filter) ?: dnn.create_geometry(&geometry);
     status = status ?: dnn.set_tensor(input, DNN_NCHW, type, 1, CHANNELS, SIDE, SIDE);
     status = status ?: dnn.set_tensor(output, DNN_NCHW, type, 1, FILTERS, SIDE, SIDE);
     status = status ?: dnn.set_filter(filter, type, DNN_NCHW, FILTERS, CHANNELS, TAPS, TAPS);
@@ -183,11 +185,47 @@ static Verdict check_convolution(const Check *check, Diagnostic *diagnostic)
     return judge(status, DNN_NOT_SUPPORTED, &y, 0.25, diagnostic);
 }
 
+/* Each array holds a real part and then an imaginary one. */
+static void transform(const double *input, double *output, int size)
+{
+    for (int frequency = 0; frequency < size; frequency++, output += 2) {
+        output[0] = output[1] = 0;
+        for (int i = 0; i < size; i++) {
+            double angle = -2 * M_PI * (i * frequency % size) / size;
+            output[0] += input[2 * i] * cos(angle) - input[2 * i + 1] * sin(angle);
+            output[1] += input[2 * i] * sin(angle) + input[2 * i + 1] * cos(angle);
+        }
+    }
+}
+
+/* The size has each small prime as a factor. */
+static Verdict check_fft(const Check *check, Diagnostic *diagnostic)
+{
+    const int size = 420, batches = 3;
+    int (*make_plan)(cufftHandle *, int size, cufftType, int batches);
+    int (*execute)(cufftHandle, CUdeviceptr input, CUdeviceptr output, int direction);
+    cudaDataType type = check->variant;
+    bool is_double = type == CUDA_R_64F;
+    const OsImport imports[] = {{"cufftPlan1d", &make_plan}, {is_double ? "cufftExecZ2Z" : "cufftExecC2C", &execute}};
+    Array x, y;
+    if (product_open_library(PRODUCT_CUFFT, imports, COUNT_OF(imports), &(void *){0}, diagnostic) ||
+        invent(type, 2 * size * batches, &x, diagnostic) || invent(type, x.count, &y, diagnostic))
+        return VERDICT_ERROR;
+    for (size_t start = 0; start < x.count; start += 2 * size)
+        transform(x.values + start, y.values + start, size);
+    cufftHandle plan;
+    int status = make_plan(&plan, size, is_double ? CUFFT_Z2Z : CUFFT_C2C, batches);
+    status = status ?: execute(plan, x.device, y.device, CUFFT_FORWARD);
+    return judge(status, CUFFT_NOT_SUPPORTED, &y, is_double ? 1e-11 : 1e-3, diagnostic);
+}
+
 const Check selftest_library_checks[] = {
     {"gemm/f16", check_gemm, CUDA_R_16F},
     {"gemm/f32", check_gemm, CUDA_R_32F},
     {"gemm/f64", check_gemm, CUDA_R_64F},
     {"convolution/f16", check_convolution, CUDA_R_16F},
     {"convolution/f32", check_convolution, CUDA_R_32F},
+    {"fft/f32", check_fft, CUDA_R_32F},
+    {"fft/f64", check_fft, CUDA_R_64F},
     {0},
 };

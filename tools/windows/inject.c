@@ -35,8 +35,9 @@ char *inject_allocate_near(HANDLE process, const char *base, size_t size)
     for (const char *at = base; at - base < INT32_MAX && VirtualQueryEx(process, at, &region, sizeof region);
          at = (char *)region.BaseAddress + region.RegionSize) {
         void *wanted = (void *)align_up((uintptr_t)at, ALLOCATION_GRANULE);
-        char *memory =
-            region.State == MEM_FREE ? VirtualAllocEx(process, wanted, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE) : NULL;
+        char *memory = region.State == MEM_FREE
+                           ? VirtualAllocEx(process, wanted, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE)
+                           : NULL;
         if (memory)
             return memory;
     }
@@ -94,7 +95,8 @@ static CUresult add_our_libraries(Table *table, Diagnostic *diagnostic)
     char folder[OS_PATH_BYTES];
     if (os_installed_path(OS_LIBRARIES, "", folder) != 0 || !os_path_find(folder, DRIVER_LIBRARY, NULL, NULL) ||
         !os_path_find(folder, INJECT_REDIRECT_LIBRARY, NULL, NULL))
-        return diagnose(diagnostic, CUDA_ERROR_FILE_NOT_FOUND, "Cuprite's DLLs are missing; unpack the whole zip again");
+        return diagnose(diagnostic, CUDA_ERROR_FILE_NOT_FOUND,
+                        "Cuprite's DLLs are missing; unpack the whole zip again");
     bool is_spelled = spell_folder(folder, table->folder);
     os_path_find(folder, "{" DRIVER_LIBRARY "," INJECT_REDIRECT_LIBRARY REPLACEMENT_LIBRARIES "}", add_library, table);
     if (!is_spelled || table->has_overflowed)
@@ -159,7 +161,8 @@ static bool replace_imports(Program *program, Table *table)
                                                           .FirstThunk = import + offsetof(Import, bound)};
     }
     IMAGE_DATA_DIRECTORY *directories = program->headers.OptionalHeader.DataDirectory;
-    directories[IMAGE_DIRECTORY_ENTRY_IMPORT] = (IMAGE_DATA_DIRECTORY){address, (count + 1) * sizeof *table->descriptors};
+    directories[IMAGE_DIRECTORY_ENTRY_IMPORT] =
+        (IMAGE_DATA_DIRECTORY){address, (count + 1) * sizeof *table->descriptors};
     directories[IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT] = (IMAGE_DATA_DIRECTORY){0};
     return inject_write(program->process, copy, table, sizeof *table) &&
            inject_write(program->process, program->headers_address, &program->headers, sizeof program->headers);

@@ -36,7 +36,8 @@ static bool is_replacement(const char *name)
     return false;
 }
 
-/* Our DLL for the one that is asked for, or NULL. Ours were loaded first, so they are the ones that their names give. */
+/* Our DLL for the one that is asked for, or NULL. Ours were loaded first, so they are the ones that their names give.
+ */
 static void *find_replacement(const UNICODE_STRING *wanted)
 {
     size_t end = wanted->Length / sizeof(wchar_t);
@@ -72,8 +73,8 @@ static NTSTATUS create_process_with_ours(HANDLE *process, HANDLE *thread, ULONG 
     Diagnostic diagnostic;
     CUresult result = status >= 0 ? inject_libraries(*process, &diagnostic) : CUDA_SUCCESS;
     if (result != CUDA_SUCCESS)
-        log_message(result == CUDA_ERROR_NOT_SUPPORTED ? LOG_INFO : LOG_ERROR, "a child process runs without Cuprite: %s",
-                    diagnostic.text);
+        log_message(result == CUDA_ERROR_NOT_SUPPORTED ? LOG_INFO : LOG_ERROR,
+                    "a child process runs without Cuprite: %s", diagnostic.text);
     return status;
 }
 
@@ -92,7 +93,8 @@ BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void *unused)
     create_process = os_library_symbol(ntdll, "NtCreateUserProcess");
     if (!kernelbase || !patch_import(kernelbase, load_library, load_ours_instead) ||
         !patch_import(kernelbase, create_process, create_process_with_ours)) {
-        log_message(LOG_ERROR, "cannot redirect this program's DLLs on this Windows; copy Cuprite's DLLs beside it instead");
+        log_message(LOG_ERROR,
+                    "cannot redirect this program's DLLs on this Windows; copy Cuprite's DLLs beside it instead");
         return false;
     }
     wrap_compilers();

@@ -28,7 +28,8 @@ static bool open_path(const char *path, void *library)
 /* The HIP SDK puts its own release in the name. The display driver's copy has the plain one. */
 static void *open_library(void)
 {
-    static const char *const names[] = {OS_CHOOSE("libamd_comgr.so.3", "amd_comgr_3.dll"), OS_CHOOSE("libamd_comgr.so.2", "amd_comgr_2.dll")};
+    static const char *const names[] = {OS_CHOOSE("libamd_comgr.so.3", "amd_comgr_3.dll"),
+                                        OS_CHOOSE("libamd_comgr.so.2", "amd_comgr_2.dll")};
     const char *chosen = setting_path("CUPRITE_COMGR");
     if (chosen)
         return os_library_open(chosen, OS_LIBRARY_ISOLATED);
@@ -54,7 +55,8 @@ static void load(void)
     const char *lacking = library ? os_library_import(library, imports, COUNT_OF(imports)) : NULL;
     if (!library || lacking) {
         comgr.result = diagnose(&comgr.problem, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
-                                "cannot load comgr (%s%s); install " OS_CHOOSE("ROCm's comgr", "the HIP SDK") ", or set CUPRITE_COMGR to its path",
+                                "cannot load comgr (%s%s); install " OS_CHOOSE(
+                                    "ROCm's comgr", "the HIP SDK") ", or set CUPRITE_COMGR to its path",
                                 lacking ? "it lacks " : "", lacking ? lacking : os_library_error());
         return;
     }

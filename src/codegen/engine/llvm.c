@@ -98,7 +98,8 @@ static CUresult read_module(Session *session)
 static CUresult optimise(Session *session)
 {
     bool is_cpu = session->compilation->target->kind == TARGET_CPU;
-    /* The back end merges accesses only after it has given each its own pointer, which hides that they are neighbours. */
+    /* The back end merges accesses only after it has given each its own pointer, which hides that they are neighbours.
+     */
     const char *passes = is_cpu ? "default<O3>" : "default<O3>,function(load-store-vectorizer)";
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMPassBuilderOptionsSetLoopUnrolling(options, false);

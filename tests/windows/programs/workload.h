@@ -16,10 +16,11 @@ static inline void check(const char *call, int status)
     }
 }
 
-#define WORKLOAD_FUNCTIONS(F)                                                                                          \
-    F(cuInit)                                                                                                          \
-    F(cuDeviceGetLuid) F(cuCtxCreate_v2) F(cuModuleLoadData) F(cuModuleGetFunction) F(cuMemAlloc_v2) F(cuLaunchKernel) \
-        F(cuMemcpyDtoH_v2)
+// clang-format off
+#define WORKLOAD_FUNCTIONS(F) \
+    F(cuInit) F(cuDeviceGetLuid) F(cuCtxCreate_v2) F(cuModuleLoadData) F(cuModuleGetFunction) F(cuMemAlloc_v2) \
+    F(cuLaunchKernel) F(cuMemcpyDtoH_v2)
+// clang-format on
 
 typedef struct Driver {
 #define MEMBER(name) __typeof__(name) *name;
