@@ -2,14 +2,18 @@
  */
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/os.h"
 #include "base/settings.h"
 #include "codegen/engine/comgr_abi.h"
 #include "codegen/engine/engine.h"
+#include "codegen/engine/pins.h"
 
 #define ROCM OS_CHOOSE("ROCm", "HIP SDK")
+#define COMGR_PACKAGE OS_CHOOSE("ROCm's comgr", "the HIP SDK")
 #define LLVM_REMEDY OS_CHOOSE(", or set CUPRITE_ENGINE=llvm", "")
+#define COMMON_OPTIONS "-nogpulib", "-mcode-object-version=5", "-mllvm", ENGINE_LLVM_OPTION
 
 static struct {
 #define MEMBER(result, name, parameters) result(*name) parameters;
@@ -55,8 +59,7 @@ static void load(void)
     const char *lacking = library ? os_library_import(library, imports, COUNT_OF(imports)) : NULL;
     if (!library || lacking) {
         comgr.result = diagnose(&comgr.problem, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
-                                "cannot load comgr (%s%s); install " OS_CHOOSE(
-                                    "ROCm's comgr", "the HIP SDK") ", or set CUPRITE_COMGR to its path",
+                                "cannot load comgr (%s%s); install " COMGR_PACKAGE ", or set CUPRITE_COMGR to its path",
                                 lacking ? "it lacks " : "", lacking ? lacking : os_library_error());
         return;
     }
@@ -84,6 +87,8 @@ typedef struct Step {
     int input_kind;
     const char *input_name;
     int output_kind;
+    const char *const *options; /* for clang; none for the linker */
+    size_t option_count;
 } Step;
 
 typedef struct Handles {
@@ -116,8 +121,6 @@ static bool set_processor(ComgrHandle info, const char *processor)
 
 static CUresult configure(Compilation *compilation, const Step *step, ComgrHandle info)
 {
-    static const char *const options[] = {"-O3",    "-fno-unroll-loops", "-nogpulib",         "-mcode-object-version=5",
-                                          "-mllvm", ENGINE_LLVM_OPTION,  "-fno-slp-vectorize"};
     const char *processor = compilation->target->name;
     /* The linker does not care which processor it is told of, so an old comgr can link for a new one. */
     bool links = step->output_kind == COMGR_DATA_KIND_EXECUTABLE;
@@ -126,7 +129,7 @@ static CUresult configure(Compilation *compilation, const Step *step, ComgrHandl
                         "this comgr does not know %s; install a newer " ROCM LLVM_REMEDY, processor);
     if (!links &&
         (comgr.action_info_set_language(info, comgr.is_version_3 ? COMGR3_LANGUAGE_LLVM_IR : COMGR2_LANGUAGE_LLVM_IR) ||
-         comgr.action_info_set_option_list(info, options, COUNT_OF(options))))
+         comgr.action_info_set_option_list(info, step->options, step->option_count)))
         return diagnose(compilation->diagnostic, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
                         "this comgr cannot compile LLVM IR; install " ROCM " 6.3 or newer" LLVM_REMEDY);
     return CUDA_SUCCESS;
@@ -164,15 +167,23 @@ static CUresult run_step(Compilation *compilation, Step step)
     return result;
 }
 
+/* The optimiser's result is asked for as text, to be pinned. The second step must then run only the back end, and at
+ * the level that llvm.c explains. */
 CUresult comgr_compile(Compilation *compilation)
 {
+    static const char *const optimising[] = {COMMON_OPTIONS, "-O3", "-fno-unroll-loops", "-fno-slp-vectorize", "-S"};
+    static const char *const generating[] = {COMMON_OPTIONS, "-O2", "-Xclang", "-disable-llvm-passes"};
     TRY(require_comgr(compilation));
+    TRY(run_step(compilation, (Step){"optimise", COMGR_ACTION_COMPILE_SOURCE_TO_BC, COMGR_DATA_KIND_SOURCE, "kernel.ll",
+                                     COMGR_DATA_KIND_BC, optimising, COUNT_OF(optimising)}));
+    if (!strstr(compilation->bytes.data, "\ntarget triple = "))
+        return diagnose(compilation->diagnostic, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
+                        "this comgr does not print LLVM IR; install another " ROCM LLVM_REMEDY);
+    TRY(arena_run(compilation->arena, pins_insert, compilation));
     int generate =
         comgr.is_version_3 ? COMGR3_ACTION_CODEGEN_BC_TO_RELOCATABLE : COMGR2_ACTION_CODEGEN_BC_TO_RELOCATABLE;
-    TRY(run_step(compilation, (Step){"optimise", COMGR_ACTION_COMPILE_SOURCE_TO_BC, COMGR_DATA_KIND_SOURCE, "kernel.ll",
-                                     COMGR_DATA_KIND_BC}));
-    return run_step(compilation,
-                    (Step){"compile", generate, COMGR_DATA_KIND_BC, "kernel.bc", COMGR_DATA_KIND_RELOCATABLE});
+    return run_step(compilation, (Step){"compile", generate, COMGR_DATA_KIND_BC, "optimised.ll",
+                                        COMGR_DATA_KIND_RELOCATABLE, generating, COUNT_OF(generating)});
 }
 
 CUresult comgr_link(Compilation *compilation)
@@ -181,5 +192,5 @@ CUresult comgr_link(Compilation *compilation)
     int link = comgr.is_version_3 ? COMGR3_ACTION_LINK_RELOCATABLE_TO_EXECUTABLE
                                   : COMGR2_ACTION_LINK_RELOCATABLE_TO_EXECUTABLE;
     return run_step(compilation,
-                    (Step){"link", link, COMGR_DATA_KIND_RELOCATABLE, "kernel.o", COMGR_DATA_KIND_EXECUTABLE});
+                    (Step){"link", link, COMGR_DATA_KIND_RELOCATABLE, "kernel.o", COMGR_DATA_KIND_EXECUTABLE, NULL, 0});
 }

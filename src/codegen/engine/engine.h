@@ -24,6 +24,10 @@ typedef struct Compilation {
  * ptx/matrix/mma_int8.ptx. PTX spells out its packed arithmetic, so little is lost without it. */
 #define ENGINE_LLVM_NO_SLP "-vectorize-slp=false"
 
+enum {
+    ENGINE_NO_WAVE_SIZE = 48 /* but within the range that LLVM knows wave sizes to have */
+};
+
 /* From IR to this stage. Code is an object file that is not linked, or PTX. */
 CUresult llvm_compile(Compilation *compilation, CodegenStage stage);
 /* From IR to an AMDGPU object file that is not linked. */

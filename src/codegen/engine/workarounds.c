@@ -5,9 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum {
-    NO_WAVE_SIZE = 48 /* but within the range that LLVM knows wave sizes to have */
-};
+#include "codegen/engine/engine.h"
 
 static LLVMErrorRef run_pass(LLVMModuleRef module, const char *name)
 {
@@ -96,8 +94,8 @@ static void pin_incoming(LLVMBuilderRef builder, LLVMValueRef phi, unsigned inde
     LLVMValueRef query = LLVMGetIntrinsicDeclaration(module, LLVMLookupIntrinsicID(name, strlen(name)), NULL, 0);
     LLVMPositionBuilderBefore(builder, branch);
     LLVMValueRef wave_size = LLVMBuildCall2(builder, LLVMGlobalGetValueType(query), query, NULL, 0, "");
-    LLVMValueRef always =
-        LLVMBuildICmp(builder, LLVMIntNE, wave_size, LLVMConstInt(LLVMTypeOf(wave_size), NO_WAVE_SIZE, false), "");
+    LLVMValueRef always = LLVMBuildICmp(builder, LLVMIntNE, wave_size,
+                                        LLVMConstInt(LLVMTypeOf(wave_size), ENGINE_NO_WAVE_SIZE, false), "");
     LLVMSetOperand(phi, index, LLVMBuildSelect(builder, always, value, LLVMConstNull(LLVMTypeOf(value)), ""));
 }
 

@@ -7,4 +7,4 @@ cuprite_other_names(cublas13 lib libcublas.so)
 
 # An entry point is mostly checks that pass, for which branches take fewer instructions than merged conditions.
 set_source_files_properties(entries/entries.c PROPERTIES COMPILE_OPTIONS
-                            "-fno-plt;$<$<C_COMPILER_ID:GNU>:--param=logical-op-non-short-circuit=0>")
+                            "$<$<C_COMPILER_ID:GNU>:-fno-plt;--param=logical-op-non-short-circuit=0>")
