@@ -1,8 +1,14 @@
-/* String functions, as POSIX and BSD define them. */
+/* Functions of the C library, as POSIX and BSD define them. */
 #include "base/libc_windows.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+void *reallocarray(void *items, size_t count, size_t item_size)
+{
+    size_t size;
+    return __builtin_mul_overflow(count, item_size, &size) ? NULL : realloc(items, size);
+}
 
 char *stpcpy(char *to, const char *from)
 {

@@ -7,6 +7,7 @@
 #define flockfile _lock_file
 #define funlockfile _unlock_file
 
+void *reallocarray(void *items, size_t count, size_t item_size);
 char *stpcpy(char *to, const char *from);
 char *strndup(const char *text, size_t limit);
 char *strsep(char **rest, const char *separators);

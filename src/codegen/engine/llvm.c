@@ -28,12 +28,17 @@ typedef struct Session {
 
 static void initialize(void)
 {
-    static const char *const options[] = {"cuprite-compile", ENGINE_LLVM_OPTION, ENGINE_LLVM_NO_SLP};
     INITIALIZE(AMDGPU);
     INITIALIZE(NVPTX);
     INITIALIZE(X86);
     LLVMInitializeAMDGPUAsmParser();
     LLVMInitializeX86AsmParser();
+}
+
+/* Before every compile, because a comgr that shares this LLVM resets them whenever it links. */
+static void set_options(void)
+{
+    static const char *const options[] = {"cuprite-compile", ENGINE_LLVM_OPTION, ENGINE_LLVM_NO_SLP};
     LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
 }
 
@@ -159,6 +164,7 @@ CUresult llvm_compile(Compilation *compilation, CodegenStage stage)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialize);
+    set_options();
     Session session = {.compilation = compilation, .context = LLVMContextCreate()};
     LLVMContextSetDiagnosticHandler(session.context, note_diagnostic, &session);
     CUresult result = run(&session, stage);
