@@ -229,5 +229,8 @@ bool launch_describe(const Launch *launch, uint64_t grid_id, char *arguments, Ba
     if (make_ready(launch, &loaded) != CUDA_SUCCESS || !is_ordinary(launch, loaded))
         return false;
     ordinary_describe(launch, &loaded->ordinary, grid_id, arguments, request);
-    return copy_parameters(launch, arguments);
+    const Kernel *kernel = launch->kernel;
+    return copy_parameters(launch, arguments) &&
+           !(kernel->overlap_rule &&
+             overlap_find(kernel->overlap_rule, &kernel->description, launch->grid, arguments, &(Overlap){0}));
 }

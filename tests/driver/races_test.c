@@ -80,14 +80,17 @@ static void expect_reversed(CUdeviceptr out)
         assert_int_equal(words[i], COUNT - 1 - i);
 }
 
-/* The launches with no overlap come first, since a kernel remembers its latest launch. */
+/* The launches with no overlap come first, since a kernel remembers its latest launch. The graph has
+ * several steps, so that the back end gets a graph of its own, and is updated from one shift to the next. */
 static void check(const Kind *kind)
 {
     static const int shifts[] = {COUNT, -COUNT, 0, 8, -8, COUNT / 2};
     CUfunction function = load_stand_in(kind);
     CUstream stream = new_stream();
-    CUdeviceptr memory;
+    CUdeviceptr memory, other;
+    CUgraphExec executable = NULL;
     OK(cuMemAlloc_v2(&memory, sizeof(unsigned[3][COUNT])));
+    OK(cuMemAlloc_v2(&other, sizeof(unsigned)));
     CUdeviceptr in = memory + sizeof(unsigned[COUNT]);
     for (size_t i = 0; i < sizeof shifts / sizeof *shifts; i++) {
         CUdeviceptr out = in + shifts[i] * (int64_t)sizeof(unsigned);
@@ -96,11 +99,14 @@ static void check(const Kind *kind)
         expect_reversed(out);
 
         CUgraph graph;
-        CUgraphExec executable;
         OK(cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+        OK(cuMemsetD32Async(other, 0, 1, stream));
         launch_stand_in(kind, function, in, out, stream);
         OK(cuStreamEndCapture(stream, &graph));
-        OK(cuGraphInstantiateWithFlags(&executable, graph, 0));
+        if (executable)
+            OK(cuGraphExecUpdate_v2(executable, graph, &(CUgraphExecUpdateResultInfo){0}));
+        else
+            OK(cuGraphInstantiateWithFlags(&executable, graph, 0));
         for (int replay = 0; replay < 3; replay++) {
             fill(in);
             OK(cuGraphLaunch(executable, stream));
