@@ -276,7 +276,9 @@ typedef enum cudnnBackendHeurMode_t {
 } cudnnBackendHeurMode_t;
 
 typedef enum cudnnBackendNumericalNote_t {
+    CUDNN_NUMERICAL_NOTE_FFT = 3,
     CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC = 4,
+    CUDNN_NUMERICAL_NOTE_WINOGRAD = 5,
 } cudnnBackendNumericalNote_t;
 
 typedef enum cudnnBackendAttributeName_t {

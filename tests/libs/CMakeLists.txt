@@ -8,7 +8,7 @@ function(library_test name on folder)
     endif()
     add_test(NAME libs/${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_property(TEST libs/${name} PROPERTY ENVIRONMENT CUPRITE_BACKEND=${backend} CUPRITE_SIM_GPU=${on}
-                 CUPRITE_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache
+                 CUPRITE_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
                  LD_LIBRARY_PATH=${folder}:${PROJECT_BINARY_DIR}/lib:${PROJECT_BINARY_DIR}/sim)
 endfunction()
 
@@ -31,9 +31,25 @@ foreach(gpu gfx1100 gfx942)
     library_test(cufft/${gpu} ${gpu} ${PROJECT_BINARY_DIR}/lib Python3::Interpreter cufft_test.py Ours.test_one_small_transform)
     set_property(TEST libs/cufft/${gpu} APPEND PROPERTY ENVIRONMENT CUPRITE_FFT=own)
 endforeach()
+
+# cudnn_test(NAME ON OPTION...)
+function(cudnn_test name on)
+    library_test(cudnn/${name} ${on} ${PROJECT_BINARY_DIR}/lib Python3::Interpreter cudnn/recording_test.py ${ARGN})
+    set_property(TEST libs/cudnn/${name} APPEND PROPERTY ENVIRONMENT CUPRITE_DNN=own)
+endfunction()
+
+library_test(cudnn/behaviour cpu ${PROJECT_BINARY_DIR}/lib Python3::Interpreter cudnn/behaviour_test.py)
+cudnn_test(cpu cpu)
+cudnn_test(cpu_8_misaligned cpu --library libcudnn.so.8 --misalign 1)
+cudnn_test(gfx1030 gfx1030 "graph small f16 first")
+cudnn_test(gfx1100 gfx1100 "graph groups f16 last")
+cudnn_test(gfx1201 gfx1201 "graph dilated bf16 first")
+cudnn_test(gfx942 gfx942 "graph volume f16 last|normalization BN$")
 if(CUPRITE_TEST_EVERY_GPU)
     foreach(gpu gfx1030 gfx1100 gfx1201 gfx90a gfx942)
         cublas_test(${gpu}_all ${gpu})
+        cublas_test(lt_${gpu}_all ${gpu} --library cublaslt)
+        cudnn_test(${gpu}_all ${gpu})
     endforeach()
 endif()
 
@@ -49,6 +65,34 @@ if(CUPRITE_ROCBLAS_INCLUDE_DIR)
 else()
     cuprite_skipped_test(libs/rocblas "needs rocBLAS's headers, which scripts/setup test installs")
 endif()
+
+# The other stand-ins compute, and are compiled against AMD's headers.
+find_path(CUPRITE_MIOPEN_INCLUDE_DIR miopen/miopen.h HINTS ${CUPRITE_HIP_INCLUDE_DIR} DOC "Headers of AMD's libraries")
+
+# stand_in_test(SOURCE LIBRARY SOVERSION SCRIPT)
+function(stand_in_test source library version script)
+    cmake_path(GET source STEM name)
+    if(NOT CUPRITE_MIOPEN_INCLUDE_DIR)
+        cuprite_skipped_test(libs/${name} "needs the headers of AMD's libraries, which scripts/setup test installs")
+        return()
+    endif()
+    add_library(${name}_stand_in SHARED stand_ins/${source})
+    target_include_directories(${name}_stand_in SYSTEM PRIVATE ${CUPRITE_MIOPEN_INCLUDE_DIR})
+    target_compile_definitions(${name}_stand_in PRIVATE __HIP_PLATFORM_AMD__)
+    target_link_libraries(${name}_stand_in PRIVATE simulator m)
+    set_target_properties(${name}_stand_in PROPERTIES OUTPUT_NAME ${library} SOVERSION ${version} CXX_STANDARD 20
+                          LIBRARY_OUTPUT_DIRECTORY ${stand_in} C_VISIBILITY_PRESET default)
+    library_test(${name} gfx1100,gfx1030 ${stand_in} Python3::Interpreter ${script})
+    set_property(TEST libs/${name} APPEND PROPERTY ENVIRONMENT CUPRITE_SIM_MEMORY_MIB=128)
+endfunction()
+
+if(CUPRITE_MIOPEN_INCLUDE_DIR)
+    enable_language(CXX)
+endif()
+file(CONFIGURE OUTPUT ${stand_in}/hipblaslt/library/TensileLibrary_lazy_gfx1100.dat CONTENT "")
+stand_in_test(hipblaslt.cpp hipblaslt 1 hipblaslt_test.py)
+stand_in_test(miopen.c MIOpen 1 cudnn/miopen_test.py)
+stand_in_test(rocfft.c rocfft 0 rocfft_test.py)
 
 # NVML once more, reading a sysfs of the test's own.
 get_target_property(sources nvml SOURCES)

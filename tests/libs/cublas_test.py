@@ -29,6 +29,11 @@ def record(blas: gpu.Blas, cases: list[Case], path: Path) -> None:
             print(f"{case.name}: {digest.status} {digest.total!r}", file=file, flush=True)
 
 
+def read_recording(library: str) -> dict[str, str]:
+    lines = Path(__file__).with_name(f"{library}_recording.txt").read_text().splitlines()
+    return dict(line.rsplit(": ", 1) for line in lines if line.strip())
+
+
 def disagreement(case: Case, digest: Digest, recorded: str) -> str | None:
     status, total = recorded.split()
     if case.name in DOCUMENTED:
@@ -60,8 +65,7 @@ def main() -> int:
     if options.record:
         record(blas, cases, options.record)
         return 0
-    lines = Path(__file__).with_name(f"{options.library}_recording.txt").read_text().splitlines()
-    recording = dict(line.rsplit(": ", 1) for line in lines if line.strip())
+    recording = read_recording(options.library)
     failures = 0
     for case in cases:
         if problem := disagreement(case, run(blas, case), recording[case.name]):

@@ -29,17 +29,19 @@ static bool is_loaded(const char *name, char folder[OS_PATH_BYTES])
     return folder[0];
 }
 
-/* The other release would bring a second HIP into the process. */
+/* Another release would bring a second HIP into the process. Where the name does not tell the releases apart, the one
+ * beside HIP comes first. */
 static void *open_on_linux(const RocmLibrary *library, char name[OS_PATH_BYTES])
 {
     char hip_folder[OS_PATH_BYTES], path[2 * OS_PATH_BYTES];
     bool is_newer = is_loaded("libamdhip64.so.7", hip_folder);
     snprintf(name, OS_PATH_BYTES, "%s", library->sonames[is_newer]);
-    void *opened = os_library_open(name, OS_LIBRARY_LOAD);
-    if (opened || !(is_newer || is_loaded("libamdhip64.so", hip_folder)))
-        return opened;
+    if (!is_newer && !is_loaded("libamdhip64.so", hip_folder))
+        return os_library_open(name, OS_LIBRARY_LOAD);
     snprintf(path, sizeof path, "%s/%s", hip_folder, name);
-    return os_library_open(path, OS_LIBRARY_LOAD);
+    bool is_ambiguous = strcmp(library->sonames[0], library->sonames[1]) == 0;
+    void *opened = os_library_open(is_ambiguous ? path : name, OS_LIBRARY_LOAD);
+    return opened ? opened : os_library_open(is_ambiguous ? name : path, OS_LIBRARY_LOAD);
 }
 
 /* A DLL's name has no version, and mostly no "lib", so only the one beside HIP is known to belong to it. */
@@ -92,6 +94,18 @@ CUresult rocm_find_tensile_kernels(const RocmLibrary *library, const char *setti
     if (has_kernels(folder, chosen ? "" : below, target))
         return CUDA_SUCCESS;
     return diagnose(reason, CUDA_ERROR_NOT_FOUND, "%s has none for it in %s", library->name, folder);
+}
+
+/* Debian puts the version in the path of the kernels. */
+CUresult rocm_find_rocblas(const OsImport *imports, size_t import_count, const char *target, Diagnostic *reason)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static RocmLibrary library = {.name = "rocBLAS", .sonames = {"librocblas.so.4", "librocblas.so.5"}};
+    LOCKED(&mutex);
+    library.imports = imports;
+    library.import_count = import_count;
+    TRY(rocm_load(&library, reason));
+    return rocm_find_tensile_kernels(&library, "ROCBLAS_TENSILE_LIBPATH", "/rocblas{,/*}/library", target, reason);
 }
 
 CUresult rocm_call_now(CupriteWork work, const void *arguments)

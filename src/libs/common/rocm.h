@@ -21,5 +21,8 @@ CUresult rocm_load(RocmLibrary *library, Diagnostic *reason);
 CUresult rocm_find_tensile_kernels(const RocmLibrary *library, const char *setting, const char *below,
                                    const char *target, Diagnostic *reason);
 
+/* Loads rocBLAS with these imports, which are the same at each call, and looks for its kernels. */
+CUresult rocm_find_rocblas(const OsImport *imports, size_t import_count, const char *target, Diagnostic *reason);
+
 /* Calls `work` at once, with HIP on the current context's device, even while the caller's stream is being captured. */
 CUresult rocm_call_now(CupriteWork work, const void *arguments);

@@ -26,10 +26,7 @@ CUresult rocblas_find(const char *target, Diagnostic *reason)
 #define ROCBLAS_ROW(routine, variant, PREFIXES, stem, ...) PREFIXES(IMPORT, stem, PREFIXES##_##stem)
 #include "libs/cublas/rocblas_functions.def"
     };
-    static RocmLibrary library = {"rocBLAS", {"librocblas.so.4", "librocblas.so.5"}, imports, COUNT_OF(imports), ""};
-    TRY(rocm_load(&library, reason));
-    /* Debian puts the version in the path. */
-    return rocm_find_tensile_kernels(&library, "ROCBLAS_TENSILE_LIBPATH", "/rocblas{,/*}/library", target, reason);
+    return rocm_find_rocblas(imports, COUNT_OF(imports), target, reason);
 }
 
 static __attribute__((cold)) CUresult explain(rocblas_status status)

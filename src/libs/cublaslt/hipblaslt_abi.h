@@ -1,4 +1,4 @@
-/* The part of hipBLASLt's ABI that we use, as of ROCm 6 and 7. tests/abi compares it with hipBLASLt's headers. */
+/* The part of hipBLASLt's ABI that we use, as of ROCm 6 and 7. tests/libs/stand_ins holds it to its header. */
 #pragma once
 
 #include <stddef.h>

@@ -10,7 +10,11 @@
 struct cudnnContext {
     Gpu gpu;
     CUstream stream;
+    bool has_miopen;
 };
+
+/* The `find` of a Counterpart. */
+CUresult miopen_find(const char *target, Diagnostic *reason);
 
 cudnnStatus_t dnn_status(CUresult result);
 /* Keeps the reason for cudnnGetLastErrorString. */

@@ -59,12 +59,14 @@ LIBRARY_EXPORT cudnnStatus_t cudnnDestroy(cudnnHandle_t handle)
 
 LIBRARY_EXPORT cudnnStatus_t cudnnCreate(cudnnHandle_t *created)
 {
+    static const Counterpart counterpart = {"cuDNN", "MIOpen", "CUPRITE_DNN", miopen_find};
     DNN_REQUIRE(created);
     cudnnHandle_t handle = calloc(1, sizeof *handle);
     DNN_REQUIRE_OR(handle, CUDNN_STATUS_ALLOC_FAILED);
-    if (gpu_open(&handle->gpu) != CUDA_SUCCESS) {
+    if (gpu_open(&handle->gpu) != CUDA_SUCCESS ||
+        gpu_choose_path(&handle->gpu, &counterpart, &handle->has_miopen) != CUDA_SUCCESS) {
         cudnnDestroy(handle);
-        return dnn_refuse(CUDNN_STATUS_NOT_INITIALIZED, __func__, "a GPU");
+        return dnn_refuse(CUDNN_STATUS_NOT_INITIALIZED, __func__, "a GPU and valid settings");
     }
     *created = handle;
     return CUDNN_STATUS_SUCCESS;

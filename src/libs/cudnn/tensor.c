@@ -144,6 +144,7 @@ void tensor_slice(Tensor *tensor, Axis axis, int first, int step, int count)
 }
 
 const Axis natural_order[AXES] = {AXIS_WIDTH, AXIS_HEIGHT, AXIS_DEPTH, AXIS_CHANNEL, AXIS_GROUP, AXIS_BATCH};
+const Axis channels_last_order[AXES] = {AXIS_CHANNEL, AXIS_GROUP, AXIS_WIDTH, AXIS_HEIGHT, AXIS_DEPTH, AXIS_BATCH};
 
 int64_t tensor_lay_out(Tensor *tensor, const Axis order[AXES])
 {
@@ -153,6 +154,14 @@ int64_t tensor_lay_out(Tensor *tensor, const Axis order[AXES])
         count = volume(count, tensor->sizes[order[i]], 1);
     }
     return count;
+}
+
+bool tensor_is_aligned_and_dense(const Tensor *tensor, const Axis order[AXES])
+{
+    Tensor dense = *tensor;
+    tensor_lay_out(&dense, order);
+    return memcmp(dense.strides, tensor->strides, sizeof dense.strides) == 0 &&
+           (uintptr_t)tensor->data % PACKED_BYTES == 0;
 }
 
 Tensor tensor_dense(const void *data, cudaDataType type, int batch, int channels, int width)

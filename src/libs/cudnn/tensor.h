@@ -57,5 +57,7 @@ void tensor_slice(Tensor *tensor, Axis axis, int first, int step, int count);
 
 /* Gives the tensor dense strides, the fastest axis first, and returns its count. */
 int64_t tensor_lay_out(Tensor *tensor, const Axis order[AXES]);
-extern const Axis natural_order[AXES];
+extern const Axis natural_order[AXES], channels_last_order[AXES];
+/* Whether it is dense in this order, and starts at a multiple of PACKED_BYTES. */
+bool tensor_is_aligned_and_dense(const Tensor *tensor, const Axis order[AXES]);
 Tensor tensor_dense(const void *data, cudaDataType type, int batch, int channels, int width);

@@ -1,4 +1,4 @@
-/* The part of rocFFT's ABI that we use. tests/abi compares it with rocFFT's header. */
+/* The part of rocFFT's ABI that we use. tests/libs/stand_ins holds it to rocFFT's header. */
 #pragma once
 
 #include <stddef.h>

@@ -122,7 +122,7 @@ def rearrange(kind: Type, layout: str, dnn: Dnn) -> list[Array]:
     dnn("TransformTensor", alpha, *dnn.tensor(x), beta, *dnn.tensor(moved))
     dnn("AddTensor", alpha, *dnn.tensor(bias), beta, *dnn.tensor(added))
     dnn("ScaleTensor", *dnn.tensor(scaled), alpha)
-    dnn("SetTensor", *dnn.tensor(filled), kind.scalar(2.5))
+    dnn("SetTensor", *dnn.tensor(filled), computed(kind).scalar(2.5))
     dnn("ConvolutionBackwardBias", alpha, *dnn.tensor(x), beta, *dnn.tensor(bias))
     return [moved, added, scaled, filled, bias]
 

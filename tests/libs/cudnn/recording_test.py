@@ -20,6 +20,8 @@ WEIGHTS = [byte / 128 - 1.001 for byte in random.Random(2).randbytes(1 << 17)]
 # As a part of the array's norm. Convolutions of integers must be exact.
 TOLERANCES = {gpu.F64: 1e-12, gpu.F32: 1e-5, gpu.F16: 2**-9, gpu.BF16: 2**-6}
 EXACT = ("graph", "legacy", "fused")
+# NVIDIA's gives a sample without labels no cost. Ours keeps to the definition, which behaviour_test.py holds it to.
+DEPARTURES = ("alignment empty host", "alignment empty device")
 SPECIAL = {"nan": 1234.0, "inf": 2345.0, "-inf": 3456.0}
 
 
@@ -45,6 +47,10 @@ def record(dnn: Dnn, path: Path) -> None:
             print(f"{name}: {result}", file=file, flush=True)
 
 
+def read_recording() -> dict[str, str]:
+    return dict(line.split(": ") for line in RECORDING.read_text().splitlines() if line.strip())
+
+
 def disagreement(name: str, arrays: list[Array], recorded: str) -> str | None:
     for number, (array, expected) in enumerate(zip(arrays, map(float, recorded.split()), strict=True)):
         total, tolerance = digest(array)
@@ -66,7 +72,7 @@ def main() -> int:
     if options.record:
         record(dnn, options.record)
         return 0
-    recording = dict(line.split(": ") for line in RECORDING.read_text().splitlines() if line.strip())
+    recording = read_recording()
     passed = failed = 0
     for name, case in every_case():
         if not re.search(options.pattern, name) or recording[name].startswith("refused"):
@@ -74,6 +80,8 @@ def main() -> int:
         dnn.begin(name)
         try:
             problem = disagreement(name, case(dnn), recording[name])
+            if name in DEPARTURES:
+                problem = None if problem else "it agrees, but is listed as a departure"
         except RefusedError as refusal:
             problem = " from ".join(refusal.args)
         if problem:

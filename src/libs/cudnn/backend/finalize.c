@@ -49,9 +49,12 @@ static cudnnStatus_t finalize_engine(Node *engine)
     const Plan *plan;
     int index;
     DNN_TRY(find_engine(engine, &plan, &index));
-    return node_set(engine, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
-                    !plan->engines.items[index].is_deterministic,
-                    &(cudnnBackendNumericalNote_t){CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC});
+    cudnnBackendNumericalNote_t notes[CUDNN_NUMERICAL_NOTE_WINOGRAD + 1];
+    int count = 0;
+    for (cudnnBackendNumericalNote_t note = 0; note < COUNT_OF(notes); note++)
+        if (plan->engines.items[index].notes & 1 << note)
+            notes[count++] = note;
+    return node_set(engine, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE, count, notes);
 }
 
 static cudnnStatus_t fill_configuration(Node *graph, int64_t index, Node *engine, Node *configuration)

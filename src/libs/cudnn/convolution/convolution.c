@@ -73,15 +73,19 @@ cudnnStatus_t convolution_bind(Convolution *convolution, const void *x, const vo
     return CUDNN_STATUS_SUCCESS;
 }
 
-static cudnnStatus_t offer(cudnnHandle_t handle, const Convolution *convolution, Engine engine, Engines *engines)
+cudnnStatus_t convolution_own_engine(cudnnHandle_t handle, const Convolution *convolution, Engine *engine)
 {
-    DNN_TRY(task_measure(handle, engine.task, convolution, &engine.workspace_bytes));
-    engines->items[engines->count++] = engine;
-    return CUDNN_STATUS_SUCCESS;
+    *engine = (Engine){.task = convolve_with_own_kernels};
+    return task_measure(handle, engine->task, convolution, &engine->workspace_bytes);
 }
 
 cudnnStatus_t convolution_engines(cudnnHandle_t handle, const Convolution *convolution, Engines *engines)
 {
-    engines->count = 0;
-    return offer(handle, convolution, (Engine){.task = convolve_with_own_kernels, .is_deterministic = true}, engines);
+    Engine *first = &engines->items[0];
+    DNN_REQUIRE(handle);
+    DNN_TRY(miopen_engine(handle, convolution, first));
+    if (first->task)
+        DNN_TRY(task_measure(handle, first->task, convolution, &first->workspace_bytes));
+    engines->count = first->task ? 2 : 1;
+    return convolution_own_engine(handle, convolution, &engines->items[engines->count - 1]);
 }

@@ -6,7 +6,8 @@
 typedef enum Pass {
     PASS_FORWARD,
     PASS_BACKWARD_DATA,
-    PASS_BACKWARD_FILTER
+    PASS_BACKWARD_FILTER,
+    PASSES
 } Pass;
 
 /* The geometry, with an entry for each of the caller's spatial axes. */
@@ -39,7 +40,7 @@ cudnnStatus_t convolution_bind(Convolution *convolution, const void *x, const vo
 /* The task's problem is a Convolution. */
 typedef struct Engine {
     Task *task;
-    bool is_deterministic;
+    unsigned notes; /* a bit for each cudnnBackendNumericalNote_t */
     size_t workspace_bytes;
 } Engine;
 
@@ -50,5 +51,8 @@ typedef struct Engines {
 } Engines;
 
 cudnnStatus_t convolution_engines(cudnnHandle_t handle, const Convolution *convolution, Engines *engines);
+cudnnStatus_t convolution_own_engine(cudnnHandle_t handle, const Convolution *convolution, Engine *engine);
 
+/* Gives an engine without a task if MIOpen does not serve the convolution, and does not measure the workspace. */
+cudnnStatus_t miopen_engine(cudnnHandle_t handle, const Convolution *convolution, Engine *engine);
 void convolve_with_own_kernels(Work *work, const void *problem);

@@ -2,7 +2,6 @@
 #include "libs/cudnn/convolution/correlation.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     SPLIT_ALIGNMENT = 64,      /* a multiple of every tile's step */
@@ -12,7 +11,6 @@ enum {
 };
 
 static const Axis groups_outside[] = {AXIS_CHANNEL, AXIS_WIDTH, AXIS_HEIGHT, AXIS_DEPTH, AXIS_BATCH, AXIS_GROUP};
-static const Axis groups_inside[] = {AXIS_CHANNEL, AXIS_GROUP, AXIS_WIDTH, AXIS_HEIGHT, AXIS_DEPTH, AXIS_BATCH};
 
 static int chunk_width(const Tensor *tensor)
 {
@@ -31,10 +29,7 @@ static int64_t pixel_count(const Tensor *tensor)
 
 static bool lies_in_chunks(const Tensor *tensor, const Axis order[AXES])
 {
-    Tensor dense = *tensor;
-    tensor_lay_out(&dense, order);
-    return memcmp(dense.strides, tensor->strides, sizeof dense.strides) == 0 &&
-           tensor->sizes[AXIS_CHANNEL] % chunk_width(tensor) == 0 && (uintptr_t)tensor->data % PACKED_BYTES == 0;
+    return tensor_is_aligned_and_dense(tensor, order) && tensor->sizes[AXIS_CHANNEL] % chunk_width(tensor) == 0;
 }
 
 static Packed pack(Work *work, Tensor tensor)
@@ -58,7 +53,7 @@ static Packed pack(Work *work, Tensor tensor)
 Packed pack_image(Work *work, Tensor image)
 {
     int64_t channels = image.sizes[AXIS_CHANNEL];
-    if (lies_in_chunks(&image, groups_inside))
+    if (lies_in_chunks(&image, channels_last_order))
         return (Packed){image.data, channels, channels * image.sizes[AXIS_GROUP], channels};
     return pack(work, image);
 }
@@ -77,7 +72,7 @@ static void take_partials(Work *work, const Tensor *output, bool channels_last, 
     Tensor *first = &partials->first;
     *first = *output;
     first->type = type_computed(output->type);
-    partials->spacing = tensor_lay_out(first, channels_last ? groups_inside : natural_order);
+    partials->spacing = tensor_lay_out(first, channels_last ? channels_last_order : natural_order);
     first->data = work_take(work, volume(partials->spacing, partials->count, 1), type_bytes(first->type));
 }
 

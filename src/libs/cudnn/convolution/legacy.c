@@ -47,8 +47,10 @@ static cudnnStatus_t choose_engine(cudnnHandle_t handle, const Convolution *conv
 {
     Engines engines;
     DNN_REQUIRE(algorithm >= 0 && algorithm < algorithms[convolution->pass].count);
+    if (algorithm != algorithms[convolution->pass].preferred)
+        return convolution_own_engine(handle, convolution, engine);
     DNN_TRY(convolution_engines(handle, convolution, &engines));
-    *engine = engines.items[algorithm == algorithms[convolution->pass].preferred ? 0 : engines.count - 1];
+    *engine = engines.items[0];
     return CUDNN_STATUS_SUCCESS;
 }
 
@@ -117,10 +119,11 @@ static cudnnStatus_t assess(const Call *call, int algorithm, bool is_timed, Perf
     Engine engine;
     DNN_TRY(describe(call, &convolution));
     DNN_TRY(choose_engine(call->handle, &convolution, algorithm, &engine));
+    bool varies = engine.notes & 1 << CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC;
     *performance = (Performance){.algo = algorithm,
                                  .time = -1,
                                  .memory = engine.workspace_bytes,
-                                 .determinism = engine.is_deterministic ? CUDNN_DETERMINISTIC : CUDNN_NON_DETERMINISTIC,
+                                 .determinism = varies ? CUDNN_NON_DETERMINISTIC : CUDNN_DETERMINISTIC,
                                  .mathType = call->geometry->math};
     return is_timed ? time_algorithm(call, performance) : CUDNN_STATUS_SUCCESS;
 }
