@@ -12,6 +12,7 @@ typedef struct cudnnFilterStruct *cudnnFilterDescriptor_t;
 typedef struct cudnnConvolutionStruct *cudnnConvolutionDescriptor_t;
 typedef struct cudnnActivationStruct *cudnnActivationDescriptor_t;
 typedef struct cudnnPoolingStruct *cudnnPoolingDescriptor_t;
+typedef struct cudnnLRNStruct *cudnnLRNDescriptor_t;
 typedef struct cudnnSpatialTransformerStruct *cudnnSpatialTransformerDescriptor_t;
 typedef struct cudnnCTCLossStruct *cudnnCTCLossDescriptor_t;
 typedef struct cudnnDropoutStruct *cudnnDropoutDescriptor_t;
@@ -138,6 +139,10 @@ typedef enum cudnnConvolutionBwdFilterAlgo_t {
     CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1 = 1,
     CUDNN_CONVOLUTION_BWD_FILTER_ALGO_COUNT = 7,
 } cudnnConvolutionBwdFilterAlgo_t;
+
+typedef enum cudnnLRNMode_t {
+    CUDNN_LRN_CROSS_CHANNEL_DIM1 = 0,
+} cudnnLRNMode_t;
 
 typedef enum cudnnSamplerType_t {
     CUDNN_SAMPLER_BILINEAR = 0,

@@ -101,6 +101,19 @@ class Operators(unittest.TestCase):
     def test_transposed_convolution(self) -> None:
         self.check(lambda x, w: tf.nn.conv2d_transpose(x, w, (2, 8, 10, 3), 2), (2, 4, 5, 6), (3, 3, 3, 6))
 
+    def test_depthwise_convolution(self) -> None:
+        self.check(lambda x, w: tf.nn.depthwise_conv2d(x, w, [1] * 4, "SAME"), (2, 7, 8, 4), (3, 3, 4, 2))
+
+    def test_local_response_normalization(self) -> None:
+        self.check(lambda x: tf.nn.local_response_normalization(x, 2, 1.5, 0.25, 0.75), (2, 4, 5, 9))
+
+    def test_fourier_transform(self) -> None:
+        self.check(lambda x: tf.signal.irfft2d(tf.signal.rfft2d(x)[..., ::-1, :]), (2, 6, 10))
+
+    def test_linear_algebra(self) -> None:
+        self.check(lambda a, b: tf.linalg.solve(a + 8 * tf.eye(8), b), (8, 8), (8, 3))
+        self.check(lambda a: tf.linalg.cholesky(a @ tf.transpose(a) + 8 * tf.eye(8)), (8, 8))
+
     def test_pooling_with_uneven_padding(self) -> None:
         self.check(lambda x: tf.nn.max_pool2d(x, 3, 2, "SAME"), (2, 8, 7, 3))
         self.check(lambda x: tf.nn.avg_pool2d(x, 3, 2, "SAME"), (2, 8, 7, 3))

@@ -111,6 +111,7 @@ enum {
     DNN_FLOAT = 0,
     DNN_HALF = 2,
     DNN_CROSS_CORRELATION = 1,
+    DNN_PREFERRED_ALGORITHM = 1, /* the one that may go to MIOpen */
     DNN_NOT_SUPPORTED = 3000
 };
 
@@ -143,8 +144,8 @@ static int convolve(void *handle, int type, const Array *x, const Array *w, cons
     status = status ?: dnn.set_filter(filter, type, DNN_NCHW, FILTERS, CHANNELS, TAPS, TAPS);
     status = status ?: dnn.set_geometry(geometry, 1, 1, 1, 1, 1, 1, DNN_CROSS_CORRELATION, DNN_FLOAT);
     return status
-               ?: dnn.forward(handle, &(float){1}, input, x->device, filter, w->device, geometry, 0, NULL, 0,
-                              &(float){0}, output, y->device);
+               ?: dnn.forward(handle, &(float){1}, input, x->device, filter, w->device, geometry,
+                              DNN_PREFERRED_ALGORITHM, NULL, 0, &(float){0}, output, y->device);
 }
 
 static double correlate(const double *image, const double *filter, int row, int column)

@@ -23,14 +23,13 @@ LIBRARY_EXPORT cudnnStatus_t cudnnSetSpatialTransformerNdDescriptor(cudnnSpatial
 static cudnnStatus_t open_grid(cudnnSpatialTransformerDescriptor_t transformer, const Tensor *x, const Tensor *y,
                                const void *data, Tensor *grid)
 {
-    static const Axis order[] = {AXIS_CHANNEL, AXIS_GROUP, AXIS_WIDTH, AXIS_HEIGHT, AXIS_DEPTH, AXIS_BATCH};
     DNN_REQUIRE(transformer && transformer->rank && data && x->type == y->type);
     DNN_REQUIRE(x->sizes[AXIS_BATCH] == y->sizes[AXIS_BATCH] && x->sizes[AXIS_CHANNEL] == y->sizes[AXIS_CHANNEL]);
     DNN_SUPPORT(x->sizes[AXIS_DEPTH] == 1 && y->sizes[AXIS_DEPTH] == 1);
     *grid = *y;
     grid->data = (void *)data;
     grid->sizes[AXIS_CHANNEL] = 2;
-    tensor_lay_out(grid, order);
+    tensor_lay_out(grid, channels_last_order);
     return CUDNN_STATUS_SUCCESS;
 }
 

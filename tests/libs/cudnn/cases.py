@@ -254,7 +254,18 @@ def sample(kind: Type, layout: str, dnn: Dnn) -> list[Array]:
     return [y, dx, dgrid]
 
 
+def respond(width: int, kind: Type, layout: str, dnn: Dnn) -> list[Array]:
+    x, y, dy, dx = (dnn.array(kind, (2, 11, 4, 5), layout, FRACTIONS) for _ in range(4))
+    how = dnn.descriptor("LRN", "Descriptor", width, 0.5, 0.75, 2.0), "LRN_CROSS_CHANNEL_DIM1"
+    (alpha, beta), (one, zero) = factors(kind), plain_factors(kind)
+    dnn("LRNCrossChannelForward", *how, one, *dnn.tensor(x), zero, *dnn.tensor(y))
+    dnn("LRNCrossChannelBackward", *how, alpha, *dnn.tensor(y), *dnn.tensor(dy), *dnn.tensor(x), beta, *dnn.tensor(dx))
+    return [y, dx]
+
+
 def other_cases() -> Cases:
+    for width, kind, layout in product([1, 4, 5, 16], [F32, F16, F64], LAYOUTS):
+        yield f"response {width} {NAMES[kind]} {layout}", partial(respond, width, kind, layout)
     for kind, layout in product([F32, F16, F64], LAYOUTS):
         yield f"sampler {NAMES[kind]} {layout}", partial(sample, kind, layout)
     alignments = {"usual": [[1, 2, 2, 4], [3], [4, 4, 1]], "empty": [[], [1, 2], [3]], "too long": [[1] * 6, [2], [3]]}

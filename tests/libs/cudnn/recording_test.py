@@ -13,7 +13,7 @@ from pathlib import Path
 
 import gpu
 from binding import Array, Dnn, RefusedError
-from cases import every_case
+from cases import Case, every_case
 
 RECORDING = Path(__file__).with_name("recording.txt")
 WEIGHTS = [byte / 128 - 1.001 for byte in random.Random(2).randbytes(1 << 17)]
@@ -33,12 +33,12 @@ def digest(array: Array) -> tuple[float, float]:
     return math.fsum(map(mul, values, WEIGHTS[: len(values)])), TOLERANCES[array.kind] * math.hypot(*values)
 
 
-def record(dnn: Dnn, path: Path) -> None:
+def record(dnn: Dnn, cases: list[tuple[str, Case]], path: Path) -> None:
     """What NVIDIA's library does not support is recorded as such, and not tested."""
     if hasattr(gpu.driver_library, "cuprite_enqueue"):
         sys.exit("only NVIDIA's driver and cuDNN may be recorded")
     with path.open("w") as file:
-        for name, case in every_case():
+        for name, case in cases:
             dnn.begin(name)
             try:
                 result = " ".join(repr(digest(array)[0]) for array in case(dnn))
@@ -69,13 +69,14 @@ def main() -> int:
     gpu.start()
     dnn = Dnn(options.library)
     dnn.misalignment = options.misalign
+    cases = [(name, case) for name, case in every_case() if re.search(options.pattern, name)]
     if options.record:
-        record(dnn, options.record)
+        record(dnn, cases, options.record)
         return 0
     recording = read_recording()
     passed = failed = 0
-    for name, case in every_case():
-        if not re.search(options.pattern, name) or recording[name].startswith("refused"):
+    for name, case in cases:
+        if recording[name].startswith("refused"):
             continue
         dnn.begin(name)
         try:

@@ -219,6 +219,16 @@ typedef struct Normalization {
     Epilogue epilogue;
 } Normalization;
 
+/* y = x / (bias + weight sum) ^ exponent, where the sum is of the squares of x from `before` a channel to `after` it.
+ * The output is y, or dx if there is a dy. */
+typedef struct Response {
+    Walk walk;
+    Tensor x, y, dy;
+    int32_t before, after;
+    Factor bias, weight, exponent;
+    Output output;
+} Response;
+
 typedef struct Integers {
     int32_t *to;
     uint32_t count;

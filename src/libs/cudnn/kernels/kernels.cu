@@ -5,6 +5,7 @@
 #include "patch_product.h"
 #include "pooling.h"
 #include "recurrent.h"
+#include "response.h"
 #include "sampling.h"
 
 #define KERNEL(name, blocks, Arguments, ...)                                                                        \
