@@ -1,4 +1,4 @@
-/* The types of cuDNN's ABI that Cuprite uses. tests/abi compares them with NVIDIA's headers of both releases. */
+/* The types of cuDNN's ABI that Cuprite uses. tests/abi compares them with NVIDIA's headers of release 9. */
 #pragma once
 
 #include "../cublas/data_type.h"
