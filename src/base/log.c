@@ -15,6 +15,7 @@ static void (*_Atomic error_observer)(char *text);
 static void write_line(const char *text)
 {
     fprintf(stderr, "cuprite: %s\n", text);
+    fflush(stderr); /* Windows buffers it, unless it is a console */
 }
 
 static void read_threshold(void)

@@ -130,6 +130,7 @@ static bool drain_record(const OutputRing *ring, FILE *output, FILE *errors)
     if (header.kind == KERNEL_RECORD_ASSERT) {
         fflush(output);
         print_formatted(errors, assertion_format, &payload);
+        fflush(errors);
     } else {
         print_formatted(output, take_text(&payload), &payload);
     }

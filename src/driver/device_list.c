@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/os.h"
 #include "base/settings.h"
 #include "driver/device.h"
 
@@ -94,7 +95,7 @@ CUresult devices_open(int backend_devices)
         order[index] = index;
     if (!dispatch_backend->obeys_cuda_settings) {
         TRY(order_devices(order, count));
-        const char *list = getenv("CUDA_VISIBLE_DEVICES"); /* empty is not the same as unset */
+        const char *list = os_environment("CUDA_VISIBLE_DEVICES"); /* empty is not the same as unset */
         if (list)
             return add_listed_devices(list, order, count);
     }

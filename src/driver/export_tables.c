@@ -37,8 +37,8 @@ static CUresult load_fat_binary(const void *fat_binary, CUmodule *module, CUjit_
     return load_wrapper(module, fat_binary, options, values, count);
 }
 
-/* For notices that a fat binary is going, and that compilers will be needed. We keep no pointer into the one, and
- * start the other on demand. */
+/* For notices that a fat binary or the runtime is going, and that compilers will be needed. We keep no pointer into
+ * the first, never unload the second, and start compilers on demand. */
 static CUresult take_notice(void)
 {
     return CUDA_SUCCESS;
@@ -142,23 +142,44 @@ static CUresult answer_handshake(uint32_t version, uint64_t seconds, uint8_t ans
     return CUDA_SUCCESS;
 }
 
+/* On Windows, cudart 13 only passes calls on, to a runtime that it asks the driver for. */
+
+static CUresult open_runtime(const char *name, void **find_function, void **runtime)
+{
+    char path[OS_PATH_BYTES];
+    *runtime = os_installed_path(OS_LIBRARIES, name, path) == 0 ? os_library_open(path, OS_LIBRARY_LOAD) : NULL;
+    *find_function = *runtime ? os_library_symbol(*runtime, "__cudaGetProcAddress") : NULL;
+    if (!*find_function)
+        return log_failure(CUDA_ERROR_NOT_SUPPORTED,
+                           "a program built with CUDA 13 for Windows needs %s, a part of NVIDIA's driver; use a build "
+                           "for CUDA 11 or 12, or put that file in Cuprite's folder",
+                           name);
+    return CUDA_SUCCESS;
+}
+
+static const Slot runtime_loader_table[] = {SIZE_SLOT(3), open_runtime, take_notice};
+
 CUresult api_cuGetExportTable(const void **table, const CUuuid *id)
 {
     static const struct {
         const char *id;
         const Slot *slots;
     } tables[] = {
-        {"6bd5fb6c5bf4e74a8987d93912fd9df9", runtime_table},      {"a094798c2e742e7493f20800200c0a66", hook_table},
-        {"42d85a8123f6cb478298f6e78a3aecdc", tool_thread_table},  {"c693336e1121df11a8c368f355d89593", storage_table},
-        {"263e88607cd2614392f6bbd5006dfa7e", context_kind_table}, {"d4082055bde6704b8d34ba123c66e1f2", handshake_table},
+        {"6bd5fb6c5bf4e74a8987d93912fd9df9", runtime_table},
+        {"a094798c2e742e7493f20800200c0a66", hook_table},
+        {"42d85a8123f6cb478298f6e78a3aecdc", tool_thread_table},
+        {"c693336e1121df11a8c368f355d89593", storage_table},
+        {"263e88607cd2614392f6bbd5006dfa7e", context_kind_table},
+        {"d4082055bde6704b8d34ba123c66e1f2", handshake_table},
         {"21318c60971432488ca641ff7324c8f2", tool_context_table},
+        {"dd9e98a4f410484499b0e2aeb7b432b5", OS_IS_WINDOWS ? runtime_loader_table : NULL},
     };
     REQUIRE(table && id);
     char text[2 * sizeof id->bytes + 1];
     for (size_t i = 0; i < sizeof id->bytes; i++)
         sprintf(text + 2 * i, "%02x", (uint8_t)id->bytes[i]);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        if (strcmp(text, tables[i].id) == 0) {
+        if (tables[i].slots && strcmp(text, tables[i].id) == 0) {
             *table = tables[i].slots;
             return CUDA_SUCCESS;
         }

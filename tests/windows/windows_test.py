@@ -31,7 +31,7 @@ class Windows(unittest.TestCase):
 
     def finish(self, *command: str | Path, status: int = 0, **settings: str) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(
-            ["wine", *(wine.path(word) if isinstance(word, Path) else word for word in command)],
+            [*wine.COMMAND, *(wine.path(word) if isinstance(word, Path) else word for word in command)],
             cwd=PROGRAMS,
             env=wine.environment(BUILD) | {"CUPRITE_CACHE_DIR": wine.path(self.folder / "cache")} | settings,
             input="some input\n",
@@ -75,7 +75,19 @@ class Windows(unittest.TestCase):
         self.assertIn("absent.exe", self.launch("absent.exe", status=127).stderr)
 
     def test_nvidias_runtime(self) -> None:
-        self.assertEqual(self.launch("runtime.exe").stdout, SUM)
+        for program in "runtime110.exe", "runtime12.exe":
+            self.assertEqual(self.launch(program).stdout, SUM, program)
+
+    def test_cuda_13_needs_its_runtime_from_nvidias_driver(self) -> None:
+        needed = self.folder / "cuprite/nvcudart_hybrid64.dll"
+        self.assertIn(needed.name, self.launch("runtime13.exe", status=1).stderr)
+        report = self.cuprite("scan", "--json", "runtime12.exe", "runtime13.exe", "cudart64_13.dll", status=1)
+        verdicts = [each["verdict"] for each in json.loads(report)["files"]]
+        self.assertEqual(verdicts, ["works", "lacks-runtime", "lacks-runtime"])
+        shutil.copy(PROGRAMS / "hybrid.dll", needed)
+        self.addCleanup(needed.unlink)
+        self.launch("runtime13.exe", status=13)
+        self.cuprite("scan", "runtime13.exe")
 
     def test_nvidias_compiler_gives_ptx(self) -> None:
         self.assertEqual(self.launch("compiles.exe").stdout, RIGHT)
@@ -88,7 +100,7 @@ class Windows(unittest.TestCase):
         self.assertEqual((report["problems"], report["devices"][0]["target"]), ([], "gfx1100"))
         report = json.loads(self.cuprite("doctor", "--json", status=1, HIP_PATH=wine.path(self.folder)))
         self.assertIn("HIP SDK", report["problems"][0]["remedy"])
-        self.assertIn("under Wine", self.cuprite("selftest", "warp/vote", "gemm/f16", "convolution/f32"))
+        self.assertIn("under Wine", self.cuprite("selftest", "warp/vote", "gemm/f16", "convolution/f32", "fft/f32"))
 
     def test_scan_trace_and_cache(self) -> None:
         cut = self.folder / "cut.exe"

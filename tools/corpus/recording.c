@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os.h"
+
 static void add_output(Recording *recording, const char *name, size_t size, uint8_t *data)
 {
     recording->outputs = need(realloc(recording->outputs, (recording->count + 1) * sizeof(Output)));
@@ -48,7 +50,7 @@ Recording recording_read(const char *ptx_path)
     Recording recording = {0};
     if (asprintf(&recording.path, "%.*s.out", (int)(strlen(ptx_path) - strlen(".ptx")), ptx_path) < 0)
         die("out of memory");
-    FILE *file = fopen(recording.path, "rb");
+    FILE *file = os_file_open(recording.path, "rb");
     if (file) {
         while (read_output(file, &recording)) {
         }
@@ -70,7 +72,7 @@ void recording_append(Recording *recording, const char *name, size_t size, const
             base = candidate;
         }
     }
-    FILE *file = fopen(recording->path, "ab");
+    FILE *file = os_file_open(recording->path, "ab");
     if (!file)
         die("cannot write %s", recording->path);
     fprintf(file, "%s %zu %d\n", name, size, base);

@@ -21,6 +21,7 @@ typedef enum ScanVerdict {
     SCAN_PARTLY,
     SCAN_REFUSED,
     SCAN_LACKS_FUNCTIONS,
+    SCAN_LACKS_RUNTIME,
     SCAN_PLACEHOLDER,
     SCAN_NO_PTX,
     SCAN_NOT_A_PROGRAM,
@@ -38,6 +39,8 @@ static const struct {
     [SCAN_PARTLY] = {"partly", "it works unless it comes to use what Cuprite lacks, which is then an error"},
     [SCAN_REFUSED] = {"refused", "Cuprite translates none of its kernels; rebuild it with PTX for compute_86"},
     [SCAN_LACKS_FUNCTIONS] = {"lacks-functions", "it imports functions that Cuprite does not have, so it may not load"},
+    [SCAN_LACKS_RUNTIME] = {"lacks-runtime", "CUDA 13 for Windows needs " SCAN_WINDOWS_RUNTIME " from NVIDIA's driver; "
+                                             "use a build for CUDA 11 or 12, or put that file in Cuprite's folder"},
     [SCAN_PLACEHOLDER] = {"placeholder", "its PTX only prints or traps; use a build with real PTX for compute_86"},
     [SCAN_NO_PTX] = {"no-ptx", "its kernels are only NVIDIA's machine code; use a build that has PTX, or rebuild it "
                                "with nvcc -gencode arch=compute_86,code=compute_86"},
@@ -63,12 +66,21 @@ typedef struct Place {
     bool was_named;
 } Place;
 
+static bool has_windows_runtime(void)
+{
+    char path[OS_PATH_BYTES];
+    return os_installed_path(OS_LIBRARIES, SCAN_WINDOWS_RUNTIME, path) == 0 &&
+           os_path_kind(path, &(OsPathKind){0}) == 0;
+}
+
 static ScanVerdict judge(const Findings *found)
 {
     if (found->modules_without_ptx && !found->kernels)
         return SCAN_NO_PTX;
     if (found->kernels && found->placeholder_kernels == found->kernels)
         return SCAN_PLACEHOLDER;
+    if (found->needs_windows_runtime && !has_windows_runtime())
+        return SCAN_LACKS_RUNTIME;
     if (found->absent_functions.count)
         return SCAN_LACKS_FUNCTIONS;
     if ((found->kernels && found->refused_kernels >= found->kernels) ||
@@ -159,6 +171,7 @@ static CUresult add_host_file(Scan *scan)
 {
     Findings *found = &scan->findings;
     TRY(image_visit_host_names(scan->file.bytes, scan->file.size, scan_name, found, &scan->diagnostic));
+    found->needs_windows_runtime |= scan_holds_runtime_loader(scan->file);
     TRY(add_modules(scan, IMAGE_CODE_RELOCATABLE));
     bool has_parts = found->modules_with_ptx;
     TRY(add_modules(scan, IMAGE_CODE_LINKED));

@@ -6,6 +6,9 @@
 #include "base/os.h"
 #include "image/image.h"
 
+/* On Windows, cudart 13 needs this part of NVIDIA's driver. Our driver looks for it in its own folder. */
+#define SCAN_WINDOWS_RUNTIME "nvcudart_hybrid64.dll"
+
 /* A reason for which kernels are refused. */
 typedef struct Refusal {
     const char *reason;
@@ -26,6 +29,7 @@ typedef struct Findings {
     uint64_t refused_kernels;
     VECTOR(Refusal) refusals;
     uint64_t cuda_imports;
+    bool needs_windows_runtime;       /* which is SCAN_WINDOWS_RUNTIME */
     NameList absent_functions;        /* that we do not export, so the file will not load */
     NameList unimplemented_functions; /* that we export only to refuse */
     NameList foreign_libraries;       /* NVIDIA's, that we do not replace */
@@ -42,6 +46,8 @@ CUresult scan_names_open(Diagnostic *diagnostic);
 bool scan_is_replaced(const char *file_name);
 /* Adds a name of a host file to the Findings. */
 void scan_name(const ImageName *name, void *findings);
+/* Whether the file is a Windows one that holds a cudart which needs SCAN_WINDOWS_RUNTIME. */
+bool scan_holds_runtime_loader(OsMapping file);
 
 bool scan_is_named_as_image(const char *path);
 int scan_map_file(const char *path, OsMapping *mapping);

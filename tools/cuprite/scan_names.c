@@ -1,7 +1,9 @@
 /* cuprite scan: the functions and libraries that a file imports, against those of this installation. */
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
+#include "base/pe_file.h"
 #include "command.h"
 #include "scan.h"
 
@@ -94,6 +96,7 @@ static void scan_library(const char *name, Findings *findings)
 {
     const char *stem = stem_of(name);
     findings->cuda_imports += strcmp(stem, "cudart") == 0;
+    findings->needs_windows_runtime |= strcasecmp(name, "cudart64_13.dll") == 0;
     for (size_t i = 0; i < COUNT_OF(nvidia_libraries); i++)
         if (strncmp(stem, nvidia_libraries[i], strlen(nvidia_libraries[i])) == 0 && !scan_is_replaced(name))
             add_name(&findings->foreign_libraries, name);
@@ -110,4 +113,19 @@ void scan_name(const ImageName *name, void *data)
     findings->cuda_imports++;
     if (state != &is_implemented)
         add_name(state ? &findings->unimplemented_functions : &findings->absent_functions, name->name);
+}
+
+bool scan_holds_runtime_loader(OsMapping file)
+{
+    static const char name[] = SCAN_WINDOWS_RUNTIME;
+    PeFile program;
+    bool is_program = pe_file_is_one(file.bytes, file.size) && pe_file_open(&program, file.bytes, file.size);
+    for (size_t i = 0; is_program && i < program.section_count; i++) {
+        PeSection section = pe_file_section(&program, i);
+        size_t size = strcmp(section.name, ".rdata") == 0 ? section.size : 0;
+        for (size_t at = 0; at + sizeof name <= size; at++)
+            if (memcmp(section.bytes + at, name, sizeof name) == 0)
+                return true;
+    }
+    return false;
 }

@@ -13,13 +13,13 @@ cuprite_other_names(ptxas ${folder} nvlink)
 add_dependencies(cuprite ptxas)
 
 if(WIN32)
-    # cuprite_wrapper(SOURCE MAJOR DLL) wraps NVIDIA's DLL.dll.
+    # cuprite_wrapper(SOURCE MAJOR DLL) wraps NVIDIA's DLL.dll. With the same name, it could not find the original.
     function(cuprite_wrapper source major dll)
         add_library(${dll} SHARED ${source})
         target_compile_definitions(${dll} PRIVATE WRAPPED_LIBRARY="${dll}.dll" WRAPPED_MAJOR=${major}
                                                   ORIGINAL_LIBRARY="${dll}.dll")
         target_link_libraries(${dll} PRIVATE cuprite_dispatch)
-        cuprite_dll(${dll} ${dll})
+        cuprite_dll(${dll} cuprite-${dll})
         set_target_properties(${dll} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
         set_property(GLOBAL APPEND_STRING PROPERTY CUPRITE_WRAPPED_DLLS "\"${dll}.dll\",")
         add_dependencies(cuprite ${dll})

@@ -12,8 +12,9 @@ static atomic_bool is_wrapped[COUNT_OF(compilers)];
 static void wrap(const char *name, HMODULE original)
 {
     char path[OS_PATH_BYTES];
-    void *wrapper =
-        os_installed_path(TOOLCHAIN_FOLDER "/", name, path) == 0 ? os_library_open(path, OS_LIBRARY_LOAD) : NULL;
+    void *wrapper = os_installed_path(TOOLCHAIN_FOLDER "/cuprite-", name, path) == 0
+                        ? os_library_open(path, OS_LIBRARY_LOAD)
+                        : NULL;
     if (!wrapper || !patch_exports(original, wrapper))
         log_message(LOG_ERROR,
                     "cannot wrap %s, so it will give machine code that Cuprite cannot run; install Cuprite again",

@@ -98,7 +98,7 @@ class Configuration:
         program = Path(command[0])
         if self.place == "wine":
             twin = self.built(f"windows/programs/scenario_{program.name}.exe", "windows")
-            command = ["wine", self.build / "windows/bin/zluda_with.exe", "--", wine.path(twin), *command[1:]]
+            command = [*wine.COMMAND, self.build / "windows/bin/zluda_with.exe", "--", wine.path(twin), *command[1:]]
         try:
             done = subprocess.run(
                 command,

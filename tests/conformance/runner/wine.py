@@ -14,6 +14,8 @@ LINUX_ONLY = (
     "driver/stress/freed_memory",
     "driver/stress/destroyed_handles",
 )
+# Wine's loader now and then fails to start a process, when Linux has put its heap where Windows needs an address.
+COMMAND = ("setarch", "--addr-no-randomize", "wine")
 
 
 def is_portable(case: str) -> bool:
@@ -49,7 +51,7 @@ def running(build: Path) -> Iterator[None]:
     (build / "windows/wine").mkdir(exist_ok=True)
     run("wineserver", "--persistent", check=False)  # it fails if one is up already
     try:
-        run("wine", "wineboot")
+        run(*COMMAND, "wineboot")
         yield
     finally:
         run("wineserver", "--kill", check=False)

@@ -1,27 +1,38 @@
 # Windows programs for ../windows_test.py and for the driver scenarios. This folder is part of the Windows build only.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
-set(nvidia ${PROJECT_SOURCE_DIR}/.tools/windows-cuda/nvidia/cu13/bin/x86_64)
+set(nvidia ${PROJECT_SOURCE_DIR}/.tools/windows-cuda/nvidia)
 
 # It stands for NVIDIA's driver, beside the programs, where Windows looks first.
 add_library(decoy SHARED decoy.c)
 cuprite_dll(decoy nvcuda)
 
-function(windows_program name)
-    add_executable(${name} ${name}.c)
+# It stands for the runtime that CUDA 13 has in NVIDIA's driver.
+add_library(hybrid SHARED hybrid.c)
+cuprite_dll(hybrid hybrid)
+
+function(windows_program name source)
+    add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE cuprite_base ${ARGN})
 endfunction()
 
-windows_program(imports nvcuda)
-windows_program(loads)
-windows_program(parent)
-windows_program(echo)
-windows_program(blas cublas12 nvcuda nvml)
-windows_program(runtime ${nvidia}/cudart64_13.dll)
-windows_program(compiles ${nvidia}/nvrtc64_130_0.dll nvcuda)
+file(GLOB dlls ${nvidia}/cuda_runtime/bin/*64*.dll ${nvidia}/cu13/bin/x86_64/*.dll)
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-foreach(library cudart64_13 nvrtc64_130_0 nvrtc-builtins64_130)
-    file(CREATE_LINK ${nvidia}/${library}.dll ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${library}.dll SYMBOLIC)
+foreach(dll ${dlls})
+    cmake_path(GET dll FILENAME name)
+    file(CREATE_LINK ${dll} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} SYMBOLIC)
 endforeach()
+
+windows_program(imports imports.c nvcuda)
+windows_program(loads loads.c)
+windows_program(parent parent.c)
+windows_program(echo echo.c)
+windows_program(blas blas.c cublas12 nvcuda nvml)
+windows_program(compiles compiles.c ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nvrtc64_130_0.dll nvcuda)
+foreach(release 110 12 13)
+    windows_program(runtime${release} runtime.c ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cudart64_${release}.dll)
+endforeach()
+cuprite_nvcc(${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/squares.fatbin squares.cu -fatbin)
+add_custom_target(squares ALL DEPENDS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/squares.fatbin)
 
 set(scenarios ${PROJECT_SOURCE_DIR}/tests/conformance/driver)
 add_library(scenario_harness OBJECT ${scenarios}/support/harness.c)
