@@ -42,13 +42,16 @@ windows_bridge(amd_comgr0603 comgr.c ${CUPRITE_TEST_COMGR} ${comgr_functions})
 
 # Optimising less saves a third of the time that the build takes.
 add_custom_target(
-    windows
+    windows_tree
     COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B ${tree} -G Ninja --log-level=WARNING
             --toolchain ${PROJECT_SOURCE_DIR}/packaging/windows.cmake -DCMAKE_BUILD_TYPE=Release
             -DCMAKE_C_FLAGS_RELEASE=-O1 -DCMAKE_C_COMPILER_LAUNCHER=${CMAKE_C_COMPILER_LAUNCHER}
             -DCMAKE_COMPILE_WARNING_AS_ERROR=${CMAKE_COMPILE_WARNING_AS_ERROR}
+    VERBATIM)
+add_custom_target(
+    windows
     COMMAND ${CMAKE_COMMAND} --build ${tree}
-    DEPENDS simulator ${tree}/sdk/bin/amdhip64_7.dll ${tree}/sdk/bin/amd_comgr0603.dll
+    DEPENDS windows_tree simulator ${tree}/sdk/bin/amdhip64_7.dll ${tree}/sdk/bin/amd_comgr0603.dll
     USES_TERMINAL VERBATIM)
 cuprite_build_fixture(windows)
 
