@@ -35,7 +35,8 @@ PACKAGES = {
         "13.0",
         ("cupy-cuda13x==14.2.0", "numba-cuda[cu13]==0.30.*", "jax[cuda13]==0.11.2", "numpy<2.5"),
     ),
-    "tensorflow": Package(["tensorflow=2.14.0=cuda118py311*"], "11.8"),
+    # XLA does not look for libdevice where conda puts it.
+    "tensorflow": Package(["tensorflow=2.14.0=cuda118py311*", "pip"], "11.8", ("nvidia-cuda-nvcc-cu11==11.8.89",)),
     "torch": Package(
         ["pytorch=2.10.0=cuda129*", "pip"],
         "12.9",
