@@ -8,8 +8,25 @@ from typing import Any
 import cublaslt as lt
 from cublas_case import Case, Data, not_numbers, scalar, values
 from cublaslt import ADD_BIAS, GELU, GELU_AUX, PLAIN, RELU, Layout, Operation
-from gpu import BF16, C32, COMPUTE_16F, COMPUTE_32F, COMPUTE_32I, COMPUTE_64F, E4M3, E5M2, F16, F32, F64, I8, I32
-from gpu import C, N, T, Type
+from gpu import (
+    BF16,
+    C32,
+    COMPUTE_16F,
+    COMPUTE_32F,
+    COMPUTE_32I,
+    COMPUTE_64F,
+    E4M3,
+    E5M2,
+    F16,
+    F32,
+    F64,
+    I8,
+    I32,
+    C,
+    N,
+    T,
+    Type,
+)
 
 COMPUTES = {F16: COMPUTE_16F, F32: COMPUTE_32F, C32: COMPUTE_32F, F64: COMPUTE_64F, I32: COMPUTE_32I}
 GELU_TOLERANCE = {F32: 1e-4, F64: 1e-6, F16: 2e-3, BF16: 8e-3}

@@ -69,8 +69,10 @@ class Transform:
         return layout.places(sizes, self.batches)
 
     def plan(self, work_bytes: Any) -> int:
-        handle, sides = ctypes.c_int(), []
-        for side, layout in enumerate(self.layouts or [None, None]):
+        handle = ctypes.c_int()
+        sides: list[Any] = []
+        for side in (0, 1):
+            layout = self.layouts[side] if self.layouts else None
             sides += [longs(layout.embedding), layout.stride, layout.distance] if layout else [None, 1, 1]
             sides.append(self.kind.code if self.form[side] == "R" else COMPLEX_CODES[self.kind])
         arguments = [len(self.sizes), longs(self.sizes), *sides, self.batches, work_bytes, COMPLEX_CODES[self.kind]]
@@ -176,14 +178,14 @@ class Results(FourierTest):
 
     def test_the_simple_interface(self) -> None:
         def execute(transform: Transform, source: int, target: int) -> None:
-            handle, rank = ctypes.c_int(), len(transform.sizes)
+            handle, rank, code = ctypes.c_int(), len(transform.sizes), names[name]
             self.assertEqual(fft(f"Plan{rank}d", ctypes.byref(handle), *transform.sizes, code, transform.batches), 0)
             self.assertEqual(
                 [fft(f"Exec{name}", handle, source, target, transform.sign), fft("Destroy", handle)], [0, 0]
             )
 
         names = {"C2C": C2C, "R2C": R2C, "C2R": C2R, "Z2Z": Z2Z, "D2Z": D2Z, "Z2D": Z2D}
-        for (name, code), sizes in product(names.items(), [[71], [4, 10], [2, 3, 4]]):
+        for name, sizes in product(names, [[71], [4, 10], [2, 3, 4]]):
             form = name.replace("2", "").replace("D", "R").replace("Z", "C")
             self.check(Transform(sizes, form, F64 if "Z" in name else F32, 2 if len(sizes) == 1 else 1), execute)
 

@@ -113,12 +113,16 @@ class Sparse(LibraryTest):
         columns = [column for row in rows for column in row]
         starts = [sum(map(len, rows[:i])) for i in range(size + 1)]
         arrays = map(gpu.upload, (I32.pack(starts), I32.pack(columns), F64.pack([j % 5 for j in columns])))
-        matrix = self.created("CreateCsr", size, size, len(columns), *arrays, narrow_indices, narrow_indices, 0, F64.code)
+        matrix = self.created(
+            "CreateCsr", size, size, len(columns), *arrays, narrow_indices, narrow_indices, 0, F64.code
+        )
         addresses = [gpu.upload(F64.pack(range(size))) for _ in "xy"]
         x, y = (self.created("CreateDnVec", size, address, F64.code) for address in addresses)
         head = self.created("Create"), N, F64.scalar(2), matrix, x, F64.scalar(-1), y, F64.code, 0
         self.must("SpMV", *head, self.workspace("SpMV_bufferSize", *head)[0])
-        self.assert_close(doubles(addresses[1], size), [2 * sum(j % 5 * j for j in row) - i for i, row in enumerate(rows)])
+        self.assert_close(
+            doubles(addresses[1], size), [2 * sum(j % 5 * j for j in row) - i for i, row in enumerate(rows)]
+        )
 
 
 if __name__ == "__main__":

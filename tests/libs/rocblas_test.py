@@ -107,6 +107,7 @@ class Forwarding(unittest.TestCase):
 
     def forward(self, ours: str, theirs: str, kind: gpu.Type, choice: int) -> None:
         """Both libraries take the same arguments in the same order, so rocBLAS's declaration says what to pass."""
+        value: Any
         passed: list[Any] = []
         expected: dict[str, Any] = {}
         self.scalar_bytes = kind.real.size

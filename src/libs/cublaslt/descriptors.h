@@ -33,7 +33,7 @@ typedef struct Description {
     cublasLtPointerMode_t pointer_mode;
     cublasOperation_t operations[3];
     cublasFillMode_t fill;
-    cublasLtEpilogue_t epilogue;
+    uint32_t epilogue; /* the bits of a cublasLtEpilogue_t */
     int32_t multiprocessor_target;
     int8_t sums_fast;
     const void *bias;

@@ -166,7 +166,8 @@ class Backend:
         descriptor = self.empty(kind)
         for name, value in attributes.items():
             number, code = ATTRIBUTES[f"{prefix or kind}_{name.upper()}"]
-            values = [CONSTANTS.get(item, item) for item in (value if isinstance(value, list | tuple) else [value])]
+            items = value if isinstance(value, list | tuple) else [value]
+            values = [CONSTANTS[item] if isinstance(item, str) else item for item in items]
             if code != CONSTANTS["TYPE_DOUBLE"]:
                 data = gpu.I64.pack(values)
             elif self.precision is F32 and kind.startswith("OPERATION"):

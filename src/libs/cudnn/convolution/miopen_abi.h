@@ -27,6 +27,7 @@ typedef enum miopenConvolutionMode_t {
 } miopenConvolutionMode_t;
 
 typedef enum miopenConvAlgorithm_t {
+    miopenConvolutionAlgoGEMM = 0,
     miopenConvolutionAlgoFFT = 2,
     miopenConvolutionAlgoWinograd = 3,
 } miopenConvAlgorithm_t;

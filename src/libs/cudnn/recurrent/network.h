@@ -57,7 +57,7 @@ typedef struct Recurrence {
     bool adds; /* to the weights' gradients */
 } Recurrence;
 
-size_t recurrence_reserve_bytes(const Recurrence *recurrence);
+size_t recurrence_reserve_bytes(const Recurrence *call);
 /* These are tasks. The last takes only the shapes, the reserve, and the gradients as its `weights`. */
 void recur_forward(Work *work, const void *problem);
 void recur_backward(Work *work, const void *problem);
