@@ -60,7 +60,7 @@ CUresult placeholder_refuse(const Source *source, const char *slice, size_t size
     size_t machine_bytes = image_machine_code_bytes(&source->image, module->kernel->name);
     if (machine_bytes <= MACHINE_BYTES_PER_KERNEL + count * MACHINE_BYTES_PER_INSTRUCTION)
         return CUDA_SUCCESS;
-    return diagnose(diagnostic, CUDA_ERROR_NO_BINARY_FOR_GPU,
+    return diagnose(diagnostic, CUDA_ERROR_NOT_SUPPORTED,
                     "the PTX (for sm_%u) of kernel %.1500s is a placeholder: only its NVIDIA machine code (for sm_%u) "
                     "does the work; rebuild with PTX for compute_%u",
                     module->target, module->kernel->name, source->image.machine_code.target,

@@ -5,5 +5,5 @@
 #include "base/arena.h"
 #include "dispatch/source.h"
 
-/* Gives CUDA_ERROR_NO_BINARY_FOR_GPU if the kernel of this slice is one. */
+/* Gives CUDA_ERROR_NOT_SUPPORTED if the kernel of this slice is one. */
 CUresult placeholder_refuse(const Source *source, const char *slice, size_t size, Arena *arena, Diagnostic *diagnostic);

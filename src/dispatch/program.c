@@ -11,6 +11,7 @@
 #include "dispatch/progress.h"
 #include "dispatch/source.h"
 #include "dispatch/trace.h"
+#include "ptx/bounds.h"
 
 /* A module that has had one kernel compiled is likely to have more. This much text is kept for them, in all. */
 enum {
@@ -205,6 +206,10 @@ CUresult program_slice(Program *program, uint32_t number, Arena *arena, const ch
     drop_text(program);
     pthread_mutex_unlock(&program->lock);
     TRY(result);
+    if (*size > PTX_MAX_SLICE_BYTES)
+        return diagnose(diagnostic, CUDA_ERROR_NOT_SUPPORTED,
+                        "kernel %.1500s reaches more than %d MiB of PTX, which is Cuprite's limit",
+                        program_kernel(program, number).name, PTX_MAX_SLICE_BYTES >> 20);
     return placeholder_refuse(&program->source, *slice, *size, arena, diagnostic);
 }
 

@@ -8,7 +8,8 @@ const PtxIndex *program_index(const Program *program);
 
 /* For a caller that will slice many kernels: the program keeps its text, however large. */
 void program_keep_text(Program *program);
-/* Regains the text if need be. The slice is in the arena. */
+/* Regains the text if need be. The slice is in the arena, even with CUDA_ERROR_NOT_SUPPORTED, which refuses a
+ * placeholder or a kernel that is too large. */
 CUresult program_slice(Program *program, uint32_t number, Arena *arena, const char **slice, size_t *size,
                        Diagnostic *diagnostic);
 

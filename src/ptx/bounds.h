@@ -7,8 +7,9 @@ enum {
     PTX_NEWEST_VERSION =
         90, /* a function of a later version that fails to parse costs only the kernels that reach it */
     PTX_MAX_TEXT_BYTES = 1 << 30,
-    PTX_MAX_NESTING = 256,       /* of blocks, and of brackets and operators */
-    PTX_MAX_REGISTERS = 1 << 24, /* that one function declares */
+    PTX_MAX_SLICE_BYTES = 64 << 20, /* compiling NCCL's kernels, of twice this, takes over 11 GB */
+    PTX_MAX_NESTING = 256,          /* of blocks, and of brackets and operators */
+    PTX_MAX_REGISTERS = 1 << 24,    /* that one function declares */
     PTX_MAX_DIMENSIONS = 16,
     PTX_MAX_OPERANDS = 16,
     PTX_MAX_ALIGNMENT = 1 << 24,

@@ -55,7 +55,7 @@ if(CUPRITE_NVCC)
     add_custom_target(driver_without_ptx DEPENDS machine_code_only placeholders)
     cuprite_build_fixture(driver_without_ptx)
     add_test(NAME driver/without_ptx COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/without_ptx_test.py
-                                             ./machine_code_only ./placeholders)
+                                             ./machine_code_only ./placeholders $<TARGET_FILE:cuprite>)
     set_tests_properties(driver/without_ptx PROPERTIES FIXTURES_REQUIRED driver_without_ptx
                                                        ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/lib)
 else()

@@ -43,6 +43,10 @@ class FailureTest(ProbeTest):
         os.truncate(self.image, (1 << 30) + 1)
         self.assert_fails(self.probe(self.image), "cuModuleLoad", "INVALID_IMAGE", "1 GiB")
 
+    def test_a_kernel_past_the_limit_is_not_compiled(self) -> None:
+        run = self.probe(self.file("large.ptx", store_ptx(7).replace(b"ret;", b" " * (64 << 20) + b"ret;")))
+        self.assert_fails(run, "cuLaunchKernel", "NOT_SUPPORTED", "store", "64 MiB")
+
     def test_no_gpu(self) -> None:
         self.assert_fails(self.probe(**SIMULATED, CUPRITE_SIM_GPU="none"), "cuInit", "NO_DEVICE", "CUPRITE_BACKEND=cpu")
 

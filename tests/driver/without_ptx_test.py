@@ -1,4 +1,4 @@
-"""Programs whose work is only in NVIDIA's machine code. The arguments are the two builds of without_ptx.cu."""
+"""Programs whose work is only in NVIDIA's machine code. The arguments are without_ptx.cu's two builds, and cuprite."""
 
 import os
 import shutil
@@ -8,8 +8,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-MACHINE_CODE_ONLY, PLACEHOLDERS = (Path(name).resolve() for name in sys.argv[1:3])
-REFUSED = "cudaErrorNoKernelImageForDevice"
+MACHINE_CODE_ONLY, PLACEHOLDERS, CUPRITE = (Path(name).resolve() for name in sys.argv[1:4])
+REFUSED = "cudaErrorNotSupported"
 
 
 def run(program: Path) -> tuple[list[str], list[str]]:
@@ -21,7 +21,7 @@ def run(program: Path) -> tuple[list[str], list[str]]:
 class WithoutPtx(unittest.TestCase):
     def test_one_message_names_the_file(self) -> None:
         results, [message] = run(MACHINE_CODE_ONLY)
-        self.assertEqual(results, [REFUSED] * 4)
+        self.assertEqual(results, ["cudaErrorNoKernelImageForDevice"] * 4)
         self.assertRegex(message, f"{MACHINE_CODE_ONLY.name}: .* no PTX.*rebuild with PTX")
 
     def test_a_known_library_gets_a_build_that_works(self) -> None:
@@ -34,6 +34,13 @@ class WithoutPtx(unittest.TestCase):
         self.assertEqual(results, [REFUSED, REFUSED, "cudaSuccess", "hello from 0", "cudaSuccess"])
         for name, message in zip(("silent", "apologetic"), messages, strict=True):
             self.assertIn(f"kernel {name} is a placeholder", message)
+
+    def test_a_placeholder_does_not_stop_the_compiling_of_other_kernels(self) -> None:
+        with tempfile.TemporaryDirectory() as cache:
+            command: list[str | Path] = [CUPRITE, "precompile", "--jobs", "1", "--target", "gfx1100", PLACEHOLDERS]
+            settings = os.environ | {"CUPRITE_CACHE_DIR": cache}
+            done = subprocess.run(command, env=settings, capture_output=True, text=True, check=False)
+        self.assertRegex(done.stdout, "compiled 2 kernels.*not compiled: 2")
 
 
 if __name__ == "__main__":

@@ -35,6 +35,7 @@ static const char introduction[] = "# PTX\n\n"
                                    "## Limits\n\n"
                                    "| | at most |\n|---|---|\n"
                                    "| text of a module | %d GiB |\n"
+                                   "| text of a kernel, with all that it reaches | %d MiB |\n"
                                    "| nesting of blocks, brackets and operators | %d |\n"
                                    "| registers declared in a function | %d |\n"
                                    "| dimensions of an array | %d |\n"
@@ -153,9 +154,9 @@ static void print_row(void *data)
 
 int main(void)
 {
-    printf(introduction, PTX_NEWEST_VERSION / 10, PTX_NEWEST_VERSION % 10, PTX_MAX_TEXT_BYTES >> 30, PTX_MAX_NESTING,
-           PTX_MAX_REGISTERS, PTX_MAX_DIMENSIONS, PTX_MAX_CONSTANT_BYTES >> 10, PTX_MAX_STATIC_SHARED_BYTES >> 10,
-           PTX_MAX_PARAMETER_BYTES);
+    printf(introduction, PTX_NEWEST_VERSION / 10, PTX_NEWEST_VERSION % 10, PTX_MAX_TEXT_BYTES >> 30,
+           PTX_MAX_SLICE_BYTES >> 20, PTX_MAX_NESTING, PTX_MAX_REGISTERS, PTX_MAX_DIMENSIONS,
+           PTX_MAX_CONSTANT_BYTES >> 10, PTX_MAX_STATIC_SHARED_BYTES >> 10, PTX_MAX_PARAMETER_BYTES);
     fputs(emulation, stdout);
     for (PtxOpcode opcode = 0; opcode < PTX_OP_COUNT; opcode++) {
         Arena arena = {0};

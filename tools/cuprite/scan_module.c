@@ -9,6 +9,7 @@
 
 #include "command.h"
 #include "compile.h"
+#include "ptx/bounds.h"
 #include "scan.h"
 
 enum {
@@ -186,12 +187,17 @@ static CUresult check_kernel(Program *program, uint32_t number, const char *targ
     const char *name = program_kernel(program, number).name;
     const char *slice;
     Skim skim = {0};
-    CUresult sliced = program_slice(program, number, arena, &slice, &(size_t){0}, diagnostic);
-    if (sliced != CUDA_SUCCESS && sliced != CUDA_ERROR_NO_BINARY_FOR_GPU)
+    size_t size;
+    CUresult sliced = program_slice(program, number, arena, &slice, &size, diagnostic);
+    if (sliced != CUDA_SUCCESS && sliced != CUDA_ERROR_NOT_SUPPORTED)
         return sliced;
+    if (size > PTX_MAX_SLICE_BYTES) {
+        count_refusal(findings, reason_of(diagnostic, name), name);
+        return CUDA_SUCCESS;
+    }
     skim_text(&skim, slice);
     /* The driver also tells a placeholder by the machine code beside it. */
-    if (sliced == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+    if (sliced == CUDA_ERROR_NOT_SUPPORTED) {
         findings->placeholder_kernels += !skim.placeholders;
         skim.refusal = "its PTX is a placeholder for machine code";
     }

@@ -12,6 +12,11 @@ PRECISIONS = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16
 TOLERANCES = {torch.float32: 2e-5, torch.float16: 2**-8, torch.bfloat16: 2**-5}
 
 
+def leaf(*shape: int, precision: Any = torch.float32) -> Any:
+    """Random numbers that want a gradient."""
+    return torch.randn(shape, dtype=precision if precision.is_complex else None).to(precision).requires_grad_()
+
+
 def moved(values: Any, device: str, precision: Any = None) -> Any:
     """Copies of the tensors among the values. `precision` is for those of floating point."""
 

@@ -7,15 +7,11 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from compare import PRECISIONS, TOLERANCES, assert_close, check, check_training, moved
+from compare import PRECISIONS, TOLERANCES, assert_close, check, check_training, leaf, moved
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 F32 = TOLERANCES[torch.float32]
-
-
-def random(*shape: int, precision: Any = torch.float32) -> Any:
-    return torch.randn(shape).to(precision).requires_grad_()
 
 
 def perceptron() -> Any:
@@ -52,7 +48,7 @@ class Device(Seeded):
     def test_running_out_of_memory_is_survived(self) -> None:
         with self.assertRaises(torch.OutOfMemoryError):
             torch.empty(1 << 42, device="cuda")
-        check(torch.exp, random(5))
+        check(torch.exp, leaf(5))
 
     def test_streams_and_pinned_memory(self) -> None:
         source, stream = torch.randn(1 << 16).pin_memory(), torch.cuda.Stream()
@@ -75,7 +71,7 @@ class Attention(Seeded):
 
         with self.subTest(precision=precision, head=head, causal=causal):
             check(
-                attend, *(random(1, 2, 72, head, precision=precision) for _ in "qkv"), tolerance=TOLERANCES[precision]
+                attend, *(leaf(1, 2, 72, head, precision=precision) for _ in "qkv"), tolerance=TOLERANCES[precision]
             )
 
     def test_one_call(self) -> None:
@@ -100,18 +96,18 @@ class Mathematics(Seeded):
     def test_fft(self) -> None:
         for length in (64, 30, 17):
             with self.subTest(length):
-                check(torch.fft.rfft, random(3, length))
-                check(torch.fft.irfft, random(3, length, precision=torch.complex64))
-                check(torch.fft.ifft, random(3, length, precision=torch.complex64))
-        check(torch.fft.fft2, random(2, 12, 16, precision=torch.complex64))
-        check(torch.fft.rfftn, random(4, 6, 8))
+                check(torch.fft.rfft, leaf(3, length))
+                check(torch.fft.irfft, leaf(3, length, precision=torch.complex64))
+                check(torch.fft.ifft, leaf(3, length, precision=torch.complex64))
+        check(torch.fft.fft2, leaf(2, 12, 16, precision=torch.complex64))
+        check(torch.fft.rfftn, leaf(4, 6, 8))
 
     def test_solve(self) -> None:
         for batch, order in (((), 12), ((), 600), ((5,), 12)):
             with self.subTest(batch=batch, order=order):
                 # Well conditioned, yet in need of pivoting.
                 matrix = torch.linalg.qr(torch.randn(*batch, order, order)).Q.requires_grad_()
-                check(torch.linalg.solve, matrix, random(*batch, order, 3), tolerance=1e-3)
+                check(torch.linalg.solve, matrix, leaf(*batch, order, 3), tolerance=1e-3)
 
 
 class RandomNumbers(Seeded):
@@ -172,7 +168,7 @@ class Autocast(Seeded):
                 scaler.update()
             return weight.detach(), scaler.get_scale()
 
-        check(steps, random(9))
+        check(steps, leaf(9))
 
 
 class Graphs(Seeded):
@@ -194,8 +190,8 @@ class Graphs(Seeded):
 
 class RunTimeCompilers(Seeded):
     def test_operators_that_use_nvrtc(self) -> None:
-        check(torch.special.i1, random(100))
-        check(torch.abs, random(100, precision=torch.complex64))
+        check(torch.special.i1, leaf(100))
+        check(torch.abs, leaf(100, precision=torch.complex64))
 
     def test_an_operator_of_the_users_own(self) -> None:
         operator = torch.cuda.jiterator._create_jit_fn(
