@@ -1,5 +1,6 @@
 /* Times checking and indexing the PTX of a program or library, beside zstd's decompression of the same text, on one
- * core. Prints the bytes of text and the two times in processor seconds. Given a folder, it saves each text there instead. */
+ * core. Prints the bytes of text and the two times in processor seconds. Given a folder, it saves each text there
+ * instead. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>

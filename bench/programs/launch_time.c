@@ -36,8 +36,9 @@ static void bind_if_nvidias(const char *path, void *data)
 {
     Driver *driver = data;
     const OsImport imports[] = {
-        {"cuModuleLoadData", &driver->load},     {"cuModuleGetFunction", &driver->find}, {"cuStreamCreate", &driver->create_stream},
-        {"cuLaunchKernel", &driver->launch}, {"cuStreamSynchronize", &driver->wait},
+        {"cuModuleLoadData", &driver->load},        {"cuModuleGetFunction", &driver->find},
+        {"cuStreamCreate", &driver->create_stream}, {"cuLaunchKernel", &driver->launch},
+        {"cuStreamSynchronize", &driver->wait},
     };
     const char *name = strstr(path, "/libcuda.so.");
     if (name && strcmp(name, "/libcuda.so.1") != 0)

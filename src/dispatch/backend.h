@@ -11,7 +11,7 @@
 typedef struct BackendQueue BackendQueue;   /* work runs in order; queues never wait for each other unasked */
 typedef struct BackendEvent BackendEvent;   /* a point in a queue */
 typedef struct BackendKernel BackendKernel; /* one loaded code object, holding one kernel */
-typedef struct BackendGraph BackendGraph; /* steps that run one after another, and are launched as one */
+typedef struct BackendGraph BackendGraph;   /* steps that run one after another, and are launched as one */
 
 typedef struct BackendDeviceInfo {
     char name[256];

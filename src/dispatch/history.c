@@ -107,7 +107,8 @@ static bool unpack_source(const char *bytes, size_t size, Arena *arena, CodeSour
     size_t slice_size = ZSTD_getFrameContentSize(bytes + name_size, size - name_size);
     char *slice = slice_size < PTRDIFF_MAX ? arena_alloc(arena, slice_size + 1) : NULL;
     *source = (CodeSource){arena_string(arena, bytes, name_size - 1), slice, slice_size};
-    return slice && source->name && ZSTD_decompress(slice, slice_size, bytes + name_size, size - name_size) == slice_size;
+    return slice && source->name &&
+           ZSTD_decompress(slice, slice_size, bytes + name_size, size - name_size) == slice_size;
 }
 
 bool history_find_source(Hash kernel, Arena *arena, CodeSource *source)

@@ -60,7 +60,8 @@ static void *serve(void *unused);
 static void start_watcher(void)
 {
     pthread_t thread;
-    if (!requests || has_watcher || thread_count + 1 >= compiler_capacity() || pthread_create(&thread, NULL, serve, NULL))
+    if (!requests || has_watcher || thread_count + 1 >= compiler_capacity() ||
+        pthread_create(&thread, NULL, serve, NULL))
         return;
     pthread_detach(thread);
     thread_count++;

@@ -23,6 +23,7 @@ static inline unsigned characters_digits(Characters text)
 /* How many of them, from the first on, belong to a name or are `also`. */
 static inline unsigned characters_count_name(Characters text, char also)
 {
-    __m128i belongs = (__m128i)(((text | 0x20) - 'a' < 26) | (text - '0' < 10) | (text == '_') | (text == '$') | (text == (uint8_t)also));
+    __m128i belongs = (__m128i)(((text | 0x20) - 'a' < 26) | (text - '0' < 10) | (text == '_') | (text == '$') |
+                                (text == (uint8_t)also));
     return __builtin_ctz(~_mm_movemask_epi8(belongs));
 }

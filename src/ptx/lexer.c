@@ -240,7 +240,8 @@ static __attribute__((noinline)) const char *scan_anything(Lexer *lexer, const c
 static inline const char *scan(Lexer *lexer, const char *at)
 {
     static const bool stands_alone[256] = {
-        [','] = true, [';'] = true, [':'] = true, ['['] = true, [']'] = true, ['{'] = true, ['}'] = true, ['+'] = true, ['@'] = true,
+        [','] = true, [';'] = true, [':'] = true, ['['] = true, [']'] = true,
+        ['{'] = true, ['}'] = true, ['+'] = true, ['@'] = true,
     };
     if (lexer->end - at < 2)
         return scan_anything(lexer, at);

@@ -145,7 +145,9 @@ static void reject_carriage_return_lines(Parser *parser)
         if (at[0] != '/' || at[1] != '/')
             continue;
         if (memchr(at, '\r', text + size - 2 - at))
-            parser_fail(parser, (PtxLocation){at, 1}, "the lines end in CR alone, so this comment has no end; save the text with LF or CRLF line ends");
+            parser_fail(
+                parser, (PtxLocation){at, 1},
+                "the lines end in CR alone, so this comment has no end; save the text with LF or CRLF line ends");
         return;
     }
 }

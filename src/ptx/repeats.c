@@ -61,7 +61,8 @@ static inline char scan_member(Scan *scan, Characters text, unsigned length)
 {
     unsigned digits = characters_digits(text) & ((1U << length) - 1);
     unsigned stem_length = __builtin_ctz(digits | 1U << length);
-    if (digits + (1U << stem_length) != 1U << length || !digits || stem_length > WORD_BYTES || length - stem_length > WORD_BYTES)
+    if (digits + (1U << stem_length) != 1U << length || !digits || stem_length > WORD_BYTES ||
+        length - stem_length > WORD_BYTES)
         return 0;
     uint64_t stem = pack(scan->at, stem_length);
     KnownRange *known = &scan->parser->body.known_ranges[(stem + (stem >> 8) * 3) % KNOWN_RANGES];
@@ -107,7 +108,8 @@ static inline char scan_number(Scan *scan)
         return __builtin_ctz(~characters_digits(characters_at(number))) == (int)length ? (char)CODE_INTEGER : 0;
     if (length == 1)
         return (char)CODE_ZERO;
-    return length == F32_LITERAL_BYTES && number[1] == 'f' && are_hexadecimal(number + 2, scan->at) ? (char)CODE_F32 : 0;
+    return length == F32_LITERAL_BYTES && number[1] == 'f' && are_hexadecimal(number + 2, scan->at) ? (char)CODE_F32
+                                                                                                    : 0;
 }
 
 static inline bool has_room(const Scan *scan)
@@ -138,9 +140,10 @@ typedef enum Start {
 } Start;
 
 static const uint8_t starts[256] = {
-    [' '] = START_BLANK, ['\t'] = START_BLANK, [','] = START_MARK, ['['] = START_MARK, [']'] = START_MARK,
-    ['{'] = START_MARK, ['}'] = START_MARK, ['+'] = START_MARK, ['-'] = START_MARK, ['|'] = START_MARK,
-    ['%'] = START_NAME, ['a' ... 'z'] = START_NAME, ['0' ... '9'] = START_NUMBER, [';'] = START_END,
+    [' '] = START_BLANK,          ['\t'] = START_BLANK, [','] = START_MARK, ['['] = START_MARK,
+    [']'] = START_MARK,           ['{'] = START_MARK,   ['}'] = START_MARK, ['+'] = START_MARK,
+    ['-'] = START_MARK,           ['|'] = START_MARK,   ['%'] = START_NAME, ['a' ... 'z'] = START_NAME,
+    ['0' ... '9'] = START_NUMBER, [';'] = START_END,
 };
 
 /* Stops after the semicolon. */
@@ -176,7 +179,8 @@ static inline bool scan_operands(Scan *scan)
 static inline bool scan_instruction(Scan *scan)
 {
     const char *mnemonic = scan->at;
-    return has_room(scan) && (unsigned)*mnemonic - 'a' < 26 && memcmp(mnemonic, "bra", 3) != 0 && memcmp(mnemonic, "call", 4) != 0 && scan_mnemonic(scan) && scan_operands(scan);
+    return has_room(scan) && (unsigned)*mnemonic - 'a' < 26 && memcmp(mnemonic, "bra", 3) != 0 &&
+           memcmp(mnemonic, "call", 4) != 0 && scan_mnemonic(scan) && scan_operands(scan);
 }
 
 /* Passes over blanks and empty comments. */
@@ -197,7 +201,8 @@ bool repeats_skip(Parser *parser, Shape *shape)
 {
     Lexer *lexer = &parser->lexer;
     shape->length = 0;
-    if (parser_keeps_code(parser) || lexer->end - lexer->token.text < STEP_BYTES || parser->nesting > PTX_MAX_NESTING / 2)
+    if (parser_keeps_code(parser) || lexer->end - lexer->token.text < STEP_BYTES ||
+        parser->nesting > PTX_MAX_NESTING / 2)
         return false;
     Scan scan = {parser, .last = lexer->end - STEP_BYTES, .last_code = shape->codes + sizeof shape->codes - STEP_BYTES};
     const char *next = lexer->token.text;

@@ -242,7 +242,8 @@ TEST(a_drawing_has_the_kernels_and_edges)
 
 RUN_TESTS(cmocka_unit_test(nodes_on_two_devices_keep_their_order),
           cmocka_unit_test(launches_in_different_streams_do_not_overlap),
-          cmocka_unit_test(each_launch_sees_the_latest_update), cmocka_unit_test(a_pending_launch_is_not_disturbed), cmocka_unit_test(a_launch_fails_once_its_module_is_unloaded),
+          cmocka_unit_test(each_launch_sees_the_latest_update), cmocka_unit_test(a_pending_launch_is_not_disturbed),
+          cmocka_unit_test(a_launch_fails_once_its_module_is_unloaded),
           cmocka_unit_test(a_user_object_outlives_a_pending_launch),
           cmocka_unit_test(unfreed_graph_memory_outlives_its_graph_and_blocks_a_relaunch),
           cmocka_unit_test(a_captured_launch_survives_a_lower_shared_limit),

@@ -1,5 +1,5 @@
-/* A small array in local memory that registers can hold, although it is indexed at run time. sinf and cosf have one, and
- * would otherwise make a kernel need scratch memory. */
+/* A small array in local memory that registers can hold, although it is indexed at run time. sinf and cosf have one,
+ * and would otherwise make a kernel need scratch memory. */
 #include "codegen/analysis/plan.h"
 
 enum {

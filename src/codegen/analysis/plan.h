@@ -53,7 +53,7 @@ struct Plan {
     bool scheduled;
     const PtxInstruction *reason;          /* why, unless it was asked for */
     const PtxInstruction *missing_barrier; /* the instruction before which to add one, or NULL */
-    const PtxVariable *local_array; /* a .local variable that can live in registers, at the address 0; or NULL */
+    const PtxVariable *local_array;        /* a .local variable that can live in registers, at the address 0; or NULL */
     bool reserves_shared;                  /* its barriers use KERNEL_RESERVED_SHARED_BYTES */
 };
 

@@ -9,7 +9,7 @@ enum {
     CONTEXT_THREAD_ID,
     CONTEXT_STATE = CONTEXT_THREAD_ID + 3, /* the arrays of kept registers */
     CONTEXT_PHASE,                         /* the one to run */
-    CONTEXT_ALIKE_ELEMENT, /* which element has the registers that are alike: the thread's own, or -1 */
+    CONTEXT_ALIKE_ELEMENT,                 /* which element has the registers that are alike: the thread's own, or -1 */
     CONTEXT_NEXT_PHASE,                    /* where the thread stores the one that it comes to */
     CONTEXT_COUNT
 };

@@ -36,9 +36,10 @@ static void initialize(void)
 }
 
 /* Before every compile, because a comgr that shares this LLVM resets them whenever it links. */
-static void set_options(void)
+static void set_options(TargetKind target)
 {
-    static const char *const options[] = {"cuprite-compile", ENGINE_LLVM_OPTION, ENGINE_LLVM_NO_SLP};
+    const char *const options[] = {"cuprite-compile", ENGINE_LLVM_OPTION, ENGINE_LLVM_NO_SLP,
+                                   target == TARGET_NVPTX ? "-disable-machine-cse=true" : "-disable-machine-cse=false"};
     LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
 }
 
@@ -99,21 +100,31 @@ static CUresult read_module(Session *session)
     return CUDA_SUCCESS;
 }
 
+static const char *passes_for(TargetKind target)
+{
+    if (target == TARGET_CPU)
+        return "default<O3>";
+    /* The back end merges accesses only after it has given each its own pointer, which hides their neighbours. */
+    if (target == TARGET_AMDGPU)
+        return "default<O3>,function(load-store-vectorizer)";
+    /* NVIDIA's assembler optimises again, and makes slower code of what LLVM has moved or shared. So only tidy up. */
+    return "function(mem2reg),cgscc(inline),globaldce,"
+           "function(sroa,early-cse,instsimplify,infer-alignment,simplifycfg)";
+}
+
 /* PTX comes unrolled as its author wanted it. */
 static CUresult optimise(Session *session)
 {
-    bool is_cpu = session->compilation->target->kind == TARGET_CPU;
-    /* The back end merges accesses only after it has given each its own pointer, which hides that they are neighbours.
-     */
-    const char *passes = is_cpu ? "default<O3>" : "default<O3>,function(load-store-vectorizer)";
+    TargetKind target = session->compilation->target->kind;
+    bool is_cpu = target == TARGET_CPU;
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMPassBuilderOptionsSetLoopUnrolling(options, false);
     LLVMPassBuilderOptionsSetLoopInterleaving(options, is_cpu);
     LLVMPassBuilderOptionsSetLoopVectorization(options, is_cpu);
-    LLVMErrorRef error = LLVMRunPasses(session->module, passes, session->machine, options);
+    LLVMErrorRef error = LLVMRunPasses(session->module, passes_for(target), session->machine, options);
     LLVMDisposePassBuilderOptions(options);
     if (!error)
-        error = workarounds_apply(&session->module, session->compilation->target->kind);
+        error = workarounds_apply(&session->module, target);
     if (!error)
         return CUDA_SUCCESS;
     char *message = LLVMGetErrorMessage(error);
@@ -164,7 +175,7 @@ CUresult llvm_compile(Compilation *compilation, CodegenStage stage)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialize);
-    set_options();
+    set_options(compilation->target->kind);
     Session session = {.compilation = compilation, .context = LLVMContextCreate()};
     LLVMContextSetDiagnosticHandler(session.context, note_diagnostic, &session);
     CUresult result = run(&session, stage);

@@ -138,8 +138,8 @@ static PtxSpace within_block(PtxSpace space)
     return space == PTX_SPACE_SHARED_CLUSTER ? PTX_SPACE_SHARED : space;
 }
 
-/* On AMD GPUs the low half of a generic address in LDS is the address in LDS. Saying so, unlike a cast, needs no test for
- * null, and lets LLVM narrow the sums on an address that is only converted back. */
+/* On AMD GPUs the low half of a generic address in LDS is the address in LDS. Saying so, unlike a cast, needs no test
+ * for null, and lets LLVM narrow the sums on an address that is only converted back. */
 static bool is_in_aperture(const Lowering *lowering, PtxSpace space)
 {
     return lowering->target->kind == TARGET_AMDGPU && within_block(space) == PTX_SPACE_SHARED;
@@ -168,25 +168,30 @@ Range address_shared_range(Lowering *lowering, const PtxOperand *operand, PtxSpa
 {
     Frame *frame = lowering->frame;
     Value window = lowering->target->hooks->window(lowering, PTX_SPACE_SHARED);
-    if (!(lowering->variant.flags & KERNEL_VARIANT_SPILL) || !is_in_aperture(lowering, PTX_SPACE_SHARED) || operand->index_scale)
+    if (!(lowering->variant.flags & KERNEL_VARIANT_SPILL) || !is_in_aperture(lowering, PTX_SPACE_SHARED) ||
+        operand->index_scale)
         return (Range){0};
     if (!frame->ranges)
-        frame->ranges = ranges_find(lowering->ir->arena, frame->function->flow, lowering->variant, (uint32_t)window.number);
+        frame->ranges =
+            ranges_find(lowering->ir->arena, frame->function->flow, lowering->variant, (uint32_t)window.number);
     bool is_generic = space == PTX_SPACE_GENERIC && operand->items[0].kind != PTX_OPERAND_VARIABLE;
-    return range_sum(range_of_operand(frame->ranges, &operand->items[0]), range_of_constant(is_generic ? -(int64_t)window.number : 0));
+    return range_sum(range_of_operand(frame->ranges, &operand->items[0]),
+                     range_of_constant(is_generic ? -(int64_t)window.number : 0));
 }
 
 /* A negative address is no address at all. */
 bool address_may_spill(const Lowering *lowering, Range range)
 {
-    return lowering->variant.flags & KERNEL_VARIANT_SPILL && (!range.is_known || range.most >= lowering->variant.spill_offset);
+    return lowering->variant.flags & KERNEL_VARIANT_SPILL &&
+           (!range.is_known || range.most >= lowering->variant.spill_offset);
 }
 
 Address address_resolve_shared(Lowering *lowering, Value address, Range range, uint64_t offset)
 {
     if (address_may_spill(lowering, range_sum(range, range_of_constant((int64_t)offset))))
         return address_resolve(lowering, PTX_SPACE_SHARED, address, offset);
-    return (Address){space_pointer(lowering, PTX_SPACE_SHARED, address, offset), PTX_SPACE_SHARED, .alignment = MAX_ALIGNMENT};
+    return (Address){space_pointer(lowering, PTX_SPACE_SHARED, address, offset), PTX_SPACE_SHARED,
+                     .alignment = MAX_ALIGNMENT};
 }
 
 /* The address without its constant offset. */
@@ -229,7 +234,8 @@ Address address_of_operand(Lowering *lowering, const PtxOperand *operand, PtxSpa
         space = is_on_stack ? PTX_SPACE_LOCAL : variable->space;
     }
     if (space == PTX_SPACE_SHARED)
-        return address_resolve_shared(lowering, base_value(lowering, operand), address_shared_range(lowering, operand, space), operand->integer);
+        return address_resolve_shared(lowering, base_value(lowering, operand),
+                                      address_shared_range(lowering, operand, space), operand->integer);
     return address_resolve(lowering, space, base_value(lowering, operand), operand->integer);
 }
 
@@ -242,7 +248,8 @@ Value address_to_generic(Lowering *lowering, PtxSpace space, Value address)
         Value any = to_integer(ir, to_generic_pointer(ir, window_pointer(lowering, PTX_SPACE_SHARED, ir_i32(0), 4)));
         Value low = ir_binary(ir, "add", ir_resize(ir, address, 32, false),
                               lowering->target->hooks->window(lowering, PTX_SPACE_SHARED));
-        return ir_binary(ir, "add", ir_binary_with(ir, "shl", ir_binary_with(ir, "lshr", any, 32), 32), ir_resize(ir, low, 64, true));
+        return ir_binary(ir, "add", ir_binary_with(ir, "shl", ir_binary_with(ir, "lshr", any, 32), 32),
+                         ir_resize(ir, low, 64, true));
     }
     return to_integer(ir, to_generic_pointer(ir, space_pointer(lowering, within_block(space), address, 0)));
 }
@@ -252,8 +259,9 @@ Value address_from_generic(Lowering *lowering, PtxSpace space, Value address)
     Ir *ir = lowering->ir;
     space = within_block(space);
     if (is_in_aperture(lowering, space))
-        return window_address(lowering, space,
-                              ir_cast(ir, "inttoptr", ir_resize(ir, address, 32, false), window_pointer_type(lowering, space)));
+        return window_address(
+            lowering, space,
+            ir_cast(ir, "inttoptr", ir_resize(ir, address, 32, false), window_pointer_type(lowering, space)));
     if (space == PTX_SPACE_SHARED || space == PTX_SPACE_LOCAL)
         return window_address(lowering, space, ir_cast(ir, "inttoptr", address, IR_POINTER(0)));
     if (space == PTX_SPACE_PARAM) {

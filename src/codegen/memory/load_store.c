@@ -74,8 +74,8 @@ static bool is_in_local_array(const Lowering *lowering, const Access *access)
            lowering->instruction->spaces[0] == PTX_SPACE_LOCAL && !lowering->frame->function->in_library;
 }
 
-/* Gives the word at the operand's address, or, given a value, replaces it. Each access takes the whole array, as a vector,
- * which LLVM then keeps in registers. */
+/* Gives the word at the operand's address, or, given a value, replaces it. Each access takes the whole array, as a
+ * vector, which LLVM then keeps in registers. */
 static Value access_local_array(Lowering *lowering, const PtxOperand *operand, Value value)
 {
     Ir *ir = lowering->ir;

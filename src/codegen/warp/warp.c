@@ -75,7 +75,8 @@ static void compute_shfl(Lowering *lowering, Collective *collective)
     if (hooks->shuffle_as_written && !lowering->scheduler)
         collective->outputs[0] = hooks->shuffle_as_written(lowering, mask, mode, collective->inputs);
     else if (is_fixed_xor)
-        collective->outputs[0] = ir_select(ir, in_range, warp_shuffle_xor(lowering, mask, value, (unsigned)offset.number), value);
+        collective->outputs[0] =
+            ir_select(ir, in_range, warp_shuffle_xor(lowering, mask, value, (unsigned)offset.number), value);
     else
         collective->outputs[0] = warp_shuffle(lowering, mask, value, ir_select(ir, in_range, source, lane));
     collective->outputs[1] = in_range;

@@ -30,7 +30,7 @@ struct Replay {
     uint64_t id;
     bool is_postponed; /* a run is waiting for its graph */
     VECTOR(const Node *) nodes;
-    VECTOR(BackendStep) steps; /* one for each node */
+    VECTOR(BackendStep) steps;    /* one for each node */
     VECTOR(CUfunction) functions; /* the same; unlike the address of its code, a handle is not soon used again */
     VECTOR(Run) runs;
 };
@@ -74,7 +74,8 @@ static void add_step(Replay *replay, const Node *node)
     replay->runs.items[replay->runs.count - 1].count++;
     VECTOR_PUSH(&replay->arena, &replay->nodes, node);
     VECTOR_PUSH(&replay->arena, &replay->steps, step);
-    VECTOR_PUSH(&replay->arena, &replay->functions, step.kind == BACKEND_STEP_LAUNCH ? node->kept.work.kernel.function : NULL);
+    VECTOR_PUSH(&replay->arena, &replay->functions,
+                step.kind == BACKEND_STEP_LAUNCH ? node->kept.work.kernel.function : NULL);
 }
 
 static void add_steps(Replay *replay, const Graph *graph)
@@ -122,7 +123,8 @@ static Run *like_run(const Replay *old, const Replay *replay, size_t number)
     if (!like || like->count != run->count || old->context != replay->context)
         return NULL;
     for (size_t i = 0; i < run->count; i++)
-        if (old->functions.items[like->first + i] != replay->functions.items[run->first + i] || !have_one_form(&old->steps.items[like->first + i], &replay->steps.items[run->first + i]))
+        if (old->functions.items[like->first + i] != replay->functions.items[run->first + i] ||
+            !have_one_form(&old->steps.items[like->first + i], &replay->steps.items[run->first + i]))
             return NULL;
     return like;
 }
@@ -132,9 +134,11 @@ static bool apply_changes(Run *run, const BackendStep *before, const BackendStep
 {
     for (size_t i = 0; i < run->count; i++) {
         const BackendLaunch *launch = &after[i].launch;
-        if (after[i].kind != BACKEND_STEP_LAUNCH || memcmp(before[i].launch.arguments, launch->arguments, launch->argument_bytes) == 0)
+        if (after[i].kind != BACKEND_STEP_LAUNCH ||
+            memcmp(before[i].launch.arguments, launch->arguments, launch->argument_bytes) == 0)
             continue;
-        if (++run->changes > CHANGES_PER_STEP * run->count || dispatch_backend->graph_change(run->graph, i, launch) != CUDA_SUCCESS)
+        if (++run->changes > CHANGES_PER_STEP * run->count ||
+            dispatch_backend->graph_change(run->graph, i, launch) != CUDA_SUCCESS)
             return false;
     }
     return true;
@@ -163,7 +167,10 @@ static Replay *create(const Replay *old, const Graph *graph, const Context *cont
     Replay *replay = malloc(sizeof *replay);
     if (!replay)
         return NULL;
-    *replay = (Replay){.graph = graph, .context = context->handle, .device = context->device->index, .id = old ? old->id : unique_id()};
+    *replay = (Replay){.graph = graph,
+                       .context = context->handle,
+                       .device = context->device->index,
+                       .id = old ? old->id : unique_id()};
     if (arena_run(&replay->arena, describe_all, replay) == CUDA_SUCCESS)
         return replay;
     replay_destroy(replay);
@@ -187,7 +194,8 @@ bool replay_is_current(const Replay *replay, const Context *context)
 
 bool replay_is_whole(const Replay *replay)
 {
-    return replay->runs.count == 1 && (replay->runs.items->graph || (replay->steps.count == 1 && replay->steps.items->kind));
+    return replay->runs.count == 1 &&
+           (replay->runs.items->graph || (replay->steps.count == 1 && replay->steps.items->kind));
 }
 
 CUresult replay_run(const Replay *replay, Stream *stream, NodeRunner *run_node)

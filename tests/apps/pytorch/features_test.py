@@ -70,9 +70,7 @@ class Attention(Seeded):
                 return F.scaled_dot_product_attention(query, key, value, is_causal=causal)
 
         with self.subTest(precision=precision, head=head, causal=causal):
-            check(
-                attend, *(leaf(1, 2, 72, head, precision=precision) for _ in "qkv"), tolerance=TOLERANCES[precision]
-            )
+            check(attend, *(leaf(1, 2, 72, head, precision=precision) for _ in "qkv"), tolerance=TOLERANCES[precision])
 
     def test_one_call(self) -> None:
         with torch.no_grad():

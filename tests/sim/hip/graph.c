@@ -99,7 +99,8 @@ hipError_t hipGraphAddMemcpyNode1D(hipGraphNode_t *node, hipGraph_t graph, const
 {
     ENTER();
     REQUIRE(to && from && size && kind == hipMemcpyDefault, hipErrorInvalidValue);
-    return add_node(node, graph, before, count, (struct hipGraphNode){.fill = {.dst = to, .width = size}, .source = from});
+    return add_node(node, graph, before, count,
+                    (struct hipGraphNode){.fill = {.dst = to, .width = size}, .source = from});
 }
 
 hipError_t hipGraphAddMemsetNode(hipGraphNode_t *node, hipGraph_t graph, const hipGraphNode_t *before, size_t count,
@@ -145,8 +146,9 @@ static hipError_t run_node(const struct hipGraphNode *node, hipStream_t stream)
     const hipKernelNodeParams *kernel = &node->kernel;
     const hipMemsetParams *fill = &node->fill;
     if (kernel->func)
-        return hipModuleLaunchKernel(kernel->func, kernel->gridDim.x, kernel->gridDim.y, kernel->gridDim.z, kernel->blockDim.x,
-                                     kernel->blockDim.y, kernel->blockDim.z, kernel->sharedMemBytes, stream, kernel->kernelParams, NULL);
+        return hipModuleLaunchKernel(kernel->func, kernel->gridDim.x, kernel->gridDim.y, kernel->gridDim.z,
+                                     kernel->blockDim.x, kernel->blockDim.y, kernel->blockDim.z, kernel->sharedMemBytes,
+                                     stream, kernel->kernelParams, NULL);
     switch (fill->elementSize) {
     case 0:
         return hipMemcpyAsync(fill->dst, node->source, fill->width, hipMemcpyDefault, stream);

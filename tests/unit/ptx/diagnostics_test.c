@@ -39,7 +39,8 @@ static void what_does_not_start_as_ptx_is_no_image(void **state)
 static const char *text_of(const char *valid, const char *invalid)
 {
     static char text[512];
-    snprintf(text, sizeof text, "%s%s\n//\nret;\nret;\n%s }%64s", HEADER ".entry k() {\n.reg .b32 %r<4>; .reg .f32 %f;\n", valid, invalid, "");
+    snprintf(text, sizeof text, "%s%s\n//\nret;\nret;\n%s }%64s",
+             HEADER ".entry k() {\n.reg .b32 %r<4>; .reg .f32 %f;\n", valid, invalid, "");
     return text;
 }
 
