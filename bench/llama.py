@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import ROOT, output_of, under_cuprite
+from measuring import ROOT, Command, output_of, under_cuprite
 
 sys.path.append(str(ROOT / "tests/apps"))
 import harness
@@ -34,10 +34,9 @@ def extract_modules(build: Path, folder: Path) -> list[Path]:
 def start(build: Path, cache: Path, model: str) -> Start:
     """Runs it up to its first token, after a warm-up of its own."""
     options = ["--prompt", PROMPT, "--predict", "1", "--no-conversation", "--ctx-size", "256", "--gpu-layers", "99"]
-    program = [harness.program("llama", "llama-completion"), "--model", harness.model(model, "Q4_K_M"), *options]
-    log = output_of(
-        [build / "bin/cuprite", "run", "--", *program], **under_cuprite(build, GPU, cache), CUPRITE_LOG="debug"
-    )
+    program, weights = harness.program("llama", "llama-completion"), harness.model(model, "Q4_K_M")
+    command: Command = [build / "bin/cuprite", "run", "--", program, "--model", weights, *options]
+    log = output_of(command, **under_cuprite(build, GPU, cache), CUPRITE_LOG="debug")
     return Start(
         float(re.findall(r"loading modules and kernels took (\S+) ms", log)[0]),
         re.findall(r"cuprite: compiled (\S+) for", log),

@@ -35,9 +35,9 @@ def skip(reason: str) -> NoReturn:
 
 def make(build: Path, *targets: str) -> None:
     """A tree that was copied from another machine is taken as it is."""
-    if not (build / "bin").exists() or (build / "CMakeCache.txt").exists():
-        if subprocess.call(["cmake", "--build", build, "--target", *targets], stdout=sys.stderr):
-            sys.exit("cannot build; run scripts/setup bench && cmake -B build")
+    is_copy = (build / "bin").exists() and not (build / "CMakeCache.txt").exists()
+    if not is_copy and subprocess.call(["cmake", "--build", build, "--target", *targets], stdout=sys.stderr):
+        sys.exit("cannot build; run scripts/setup bench && cmake -B build")
 
 
 def has_nvidia_gpu() -> bool:

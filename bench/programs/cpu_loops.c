@@ -1,10 +1,10 @@
 /* The loops of four conformance programs in plain C, for OpenMP to spread over all cores. Like those programs it takes
  * a size, and prints the time of the second of two rounds. */
 #include <math.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     STENCIL_STEPS = 10,
@@ -123,6 +123,13 @@ static float *new_numbers(long count)
     return numbers;
 }
 
+static double seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec + now.tv_nsec / 1e9;
+}
+
 static int time_program(size_t program, long n)
 {
     long count = (programs[program].dimensions == 2 ? n * n : n) * programs[program].element_floats;
@@ -130,9 +137,9 @@ static int time_program(size_t program, long n)
     int status = arrays.a && arrays.b && arrays.c ? EXIT_SUCCESS : EXIT_FAILURE;
     if (status == EXIT_SUCCESS) {
         programs[program].run(arrays, n);
-        double start = omp_get_wtime();
+        double start = seconds();
         programs[program].run(arrays, n);
-        printf("kernel time: %.4f ms\n", (omp_get_wtime() - start) * 1e3);
+        printf("kernel time: %.4f ms\n", (seconds() - start) * 1e3);
     }
     free(arrays.a);
     free(arrays.b);

@@ -19,4 +19,4 @@ typedef struct TracedCall {
 
 /* The arguments end with one that has no value. The values must last until the call has ended. */
 void call_trace_begin(TracedCall *call, const char *symbol, const CallArgument *arguments);
-void call_trace_end(const TracedCall *call, CUresult result);
+void call_trace_end(const TracedCall *traced, CUresult result);

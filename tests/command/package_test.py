@@ -25,7 +25,7 @@ class Packages(CommandTest):
 
     def check(self, programs: Path, libraries: Path) -> None:
         self.command = [programs / "cuprite"]
-        self.assertTrue(self.report("selftest", "control/loops", **SIMULATED)["passed"])
+        self.assertTrue(self.report("selftest", "control/loops", status=0, **SIMULATED)["passed"])
         self.command = [programs / "zluda_with", "--"]
         picture = self.cuprite(PROGRAM, CUPRITE_BACKEND="cpu").stdout
         self.command = []

@@ -16,7 +16,7 @@ CASE = (
 
 class Selftest(CommandTest):
     def test_passes_and_names_the_device(self) -> None:
-        report = self.report("selftest", **SIMULATED, CUPRITE_CACHE_DIR=f"{BUILD}/test-cache")
+        report = self.report("selftest", status=0, **SIMULATED, CUPRITE_CACHE_DIR=f"{BUILD}/test-cache")
         self.assertEqual(report["totals"]["PASS"], len(report["checks"]))
         self.assertEqual({check["ran_on"] for check in report["checks"]}, {"hip gfx1100 0000:01:00.0"})
         kinds = {check["name"].split("/")[0] for check in report["checks"]}

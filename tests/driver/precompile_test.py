@@ -66,7 +66,7 @@ class PrecompileTest(ProbeTest):
     def test_an_interruption_is_explained(self) -> None:
         compiler = str(BUILD / "tests/driver/faulty_compiler")
         settings = self.settings(CUPRITE_COMPILER=compiler, CUPRITE_LOG="info")
-        command = [BUILD / "bin/cuprite", "precompile", "--target", "gfx1100", *self.images]
+        command = [str(BUILD / "bin/cuprite"), "precompile", "--target", "gfx1100", *map(str, self.images)]
         with subprocess.Popen(command, env=settings, stderr=subprocess.PIPE, text=True) as process:
             assert process.stderr
             self.assertIn("starting the compiler", process.stderr.readline())

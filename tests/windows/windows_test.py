@@ -26,7 +26,7 @@ class Windows(unittest.TestCase):
         cls.enterClassContext(wine.running(BUILD))
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory(suffix=" é 日本")))
         subprocess.run([ROOT / "scripts/package", "windows", BUILD / "windows", cls.folder], check=True)
-        with zipfile.ZipFile(*cls.folder.glob("*.zip")) as archive:
+        with zipfile.ZipFile(next(cls.folder.glob("*.zip"))) as archive:
             archive.extractall(cls.folder)
 
     def finish(self, *command: str | Path, status: int = 0, **settings: str) -> subprocess.CompletedProcess[str]:

@@ -44,8 +44,8 @@ CUresult scan_module(const void *bytes, size_t size, ImageCode code, const char 
 CUresult scan_names_open(Diagnostic *diagnostic);
 /* Whether a library of this name is replaced by one of Cuprite's. */
 bool scan_is_replaced(const char *file_name);
-/* Adds a name of a host file to the Findings. */
-void scan_name(const ImageName *name, void *findings);
+/* Adds a name of a host file to the Findings at `data`. */
+void scan_name(const ImageName *name, void *data);
 /* Whether the file is a Windows one that holds a cudart which needs SCAN_WINDOWS_RUNTIME. */
 bool scan_holds_runtime_loader(OsMapping file);
 

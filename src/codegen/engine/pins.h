@@ -3,5 +3,5 @@
 
 #include "codegen/engine/engine.h"
 
-/* Replaces the compilation's bytes, which are optimised IR as LLVM prints it. For use under arena_run. */
-void pins_insert(void *compilation);
+/* Replaces the bytes of a Compilation, which are optimised IR as LLVM prints it. For use under arena_run. */
+void pins_insert(void *data);

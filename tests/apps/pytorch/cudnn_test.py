@@ -5,7 +5,7 @@ import unittest
 from typing import Any
 
 import torch
-from compare import TOLERANCES, assert_close, check, with_gradients
+from devices import TOLERANCES, assert_close, check, with_gradients
 from torch import nn
 from torch.nn import functional
 

@@ -10,7 +10,7 @@ import peft
 import torch
 import torch.nn.functional as F
 import transformers
-from compare import assert_close, check_training
+from devices import assert_close, check_training
 
 WIDTH = 32
 PROMPT = "an astronaut riding a horse"

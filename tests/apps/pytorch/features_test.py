@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from compare import PRECISIONS, TOLERANCES, assert_close, check, check_training, leaf, moved
+from devices import PRECISIONS, TOLERANCES, assert_close, check, check_training, leaf, moved
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from compare import assert_close, moved
+from devices import assert_close, moved
 from torch import linalg
 
 

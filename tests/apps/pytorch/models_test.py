@@ -8,7 +8,7 @@ import timm
 import torch
 import torch.nn.functional as F
 import transformers
-from compare import assert_close, check_training
+from devices import assert_close, check_training
 from torch import nn
 
 # cuDNN may convolve f32 as TF32, which has the precision of f16.

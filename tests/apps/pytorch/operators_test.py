@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from compare import PRECISIONS, TOLERANCES, assert_close, moved, with_gradients
+from devices import PRECISIONS, TOLERANCES, assert_close, moved, with_gradients
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from compare import PRECISIONS, TOLERANCES, check, leaf
+from devices import PRECISIONS, TOLERANCES, check, leaf
 
 LONG = 150_001
 

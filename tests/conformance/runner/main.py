@@ -31,9 +31,8 @@ def parse_arguments() -> argparse.Namespace:
         "--on",
         type=str.lower,
         default=setting("CUPRITE_BACKEND", "cpu"),
-        help="cpu, hip or nvidia; a GPU for the simulator, such as gfx1100; wine for the driver scenarios on the Windows "
-        "build; or reference for NVIDIA's driver without "
-        "Cuprite (default: CUPRITE_BACKEND, or cpu)",
+        help="cpu, hip or nvidia; a GPU for the simulator, such as gfx1100; wine for the driver scenarios on the "
+        "Windows build; or reference for NVIDIA's driver without Cuprite (default: CUPRITE_BACKEND, or cpu)",
     )
     parser.add_argument("--build", type=Path, default=ROOT.parent.parent / "build", help="the build tree")
     parser.add_argument("--timeout", type=int, default=120, help="seconds for each case (default: 120)")

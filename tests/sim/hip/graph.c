@@ -45,9 +45,7 @@ static hipGraphNode_t append(hipGraph_t graph, struct hipGraphNode contents)
     node->position = graph->count;
     if (contents.kernel.func)
         keep_kernel(node, &contents.kernel);
-    graph->nodes = realloc(graph->nodes, (graph->count + 1) * sizeof(hipGraphNode_t));
-    if (!graph->nodes)
-        sim_stop("the host is out of memory");
+    graph->nodes = sim_resize(graph->nodes, (graph->count + 1) * sizeof(hipGraphNode_t));
     return graph->nodes[graph->count++] = node;
 }
 
