@@ -1,6 +1,6 @@
 /* comgr has no interface to its IR, but it prints and reads it. So what pin_incoming of workarounds.c does through
  * LLVM's API is done here to the text, between the optimiser and the back end. LLVM prints one instruction on a line,
- * and after each label the block's predecessors. */
+ * and after each label the block's predecessors. The conditions of branches are pinned too, for an older comgr. */
 #include "codegen/engine/pins.h"
 
 #include <string.h>
@@ -16,7 +16,7 @@ typedef struct Block {
     const char *only_predecessor;
     bool ends_in_switch;
     bool ends_in_jump;
-    Text pins; /* which go before the jump */
+    Text pins; /* which go before the jump or branch */
 } Block;
 
 typedef struct Line {
@@ -36,6 +36,7 @@ typedef struct Function {
     VECTOR(Line) lines;
     Map blocks;
     Map definitions; /* from a value's name to its instruction, from the opcode on */
+    Map homes;       /* from a value's name to its block */
     unsigned pin_count;
 } Function;
 
@@ -81,6 +82,7 @@ static void read_line(Function *function, char *text)
     if (equals) {
         const char *name = text + strlen("  %");
         *map_slot(&function->definitions, function->arena, name, equals - name) = equals + strlen(" = ");
+        *map_slot(&function->homes, function->arena, name, equals - name) = block;
     }
     VECTOR_PUSH(function->arena, &function->lines, (Line){text, block});
 }
@@ -168,6 +170,21 @@ static void pin_phi(Function *function, Line *line, const char *operands)
     line->text = text.bytes;
 }
 
+/* Up to LLVM 19, SIAnnotateControlFlow gathers the lanes that leave a loop where the condition is defined. If that is in
+ * an inner loop, it counts only those that took the last trip. The back end itself makes such a loop of a narrow
+ * cmpxchg, whose success comes by an extractvalue. A pin defines the condition beside its branch. */
+static void pin_condition(Function *function, Line *line, const char *operands)
+{
+    const char *rest = strchr(operands, ',');
+    const char *value = arena_string(function->arena, operands, rest - operands);
+    const Block *home = value[0] == '%' ? map_get(&function->homes, value + 1, strlen(value + 1)) : NULL;
+    if (!home || !line->block)
+        return;
+    if (home != line->block ||
+        starts_with(map_get(&function->definitions, value + 1, strlen(value + 1)), "extractvalue "))
+        line->text = arena_format(function->arena, "  br i1 %s%s", pin(function, line->block, value, "i1"), rest);
+}
+
 static void write_line(Text *output, Arena *arena, const char *line)
 {
     text_append(output, arena, line, strlen(line));
@@ -181,10 +198,12 @@ static void write_function(Function *function, Text *output)
         const char *after_name = starts_with(line->text, "  %") ? strstr(line->text, " = ") : "";
         if (starts_with(after_name, " = phi "))
             pin_phi(function, line, after_name + strlen(" = phi "));
+        else if (starts_with(line->text, "  br i1 "))
+            pin_condition(function, line, line->text + strlen("  br i1 "));
     }
     for (size_t i = 0; i < function->lines.count; i++) {
         const Line *line = &function->lines.items[i];
-        if (line->block && line->block->pins.length && starts_with(line->text, "  br label "))
+        if (line->block && line->block->pins.length && starts_with(line->text, "  br "))
             text_append(output, function->arena, line->block->pins.bytes, line->block->pins.length);
         write_line(output, function->arena, line->text);
     }
