@@ -113,9 +113,20 @@ const char *setting_path(const char *setting)
     return word_of(os_environment(setting)).length ? os_environment(setting) : NULL;
 }
 
+#define HIP_SDKS "C:/Program Files/AMD/ROCm"
+
+/* Each release has a folder named by its number, and they are visited in order. */
+static void note_sdk(const char *name, OsPathKind kind, void *newest)
+{
+    if (kind == OS_PATH_FOLDER)
+        snprintf(newest, OS_PATH_BYTES, HIP_SDKS "/%s", name);
+}
+
 void setting_rocm_folder(char *folder, size_t size)
 {
+    char usual[OS_PATH_BYTES] = OS_CHOOSE("/opt/rocm", HIP_SDKS);
     const char *root = setting_path(OS_CHOOSE("ROCM_PATH", "HIP_PATH"));
-    snprintf(folder, size, "%s/%s", root ? root : OS_CHOOSE("/opt/rocm", "C:/Program Files/AMD/ROCm"),
-             OS_CHOOSE("lib", "bin"));
+    if (!root && OS_IS_WINDOWS)
+        os_directory_list(HIP_SDKS, note_sdk, usual);
+    snprintf(folder, size, "%s/%s", root ? root : usual, OS_CHOOSE("lib", "bin"));
 }

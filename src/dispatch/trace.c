@@ -11,6 +11,7 @@
 #include "base/os.h"
 #include "base/settings.h"
 
+#define BEGINNING "{\"traceEvents\": ["
 #define ENDING "\n]}\n"
 
 typedef struct Event {
@@ -26,12 +27,27 @@ typedef struct Event {
 static char trace_path[OS_PATH_BYTES];
 atomic_int trace_state = -1;
 
+/* Whoever forgets the trace's name gives the application's. */
+static bool is_something_else(const char *path)
+{
+    OsPathKind kind;
+    char start[sizeof BEGINNING] = "";
+    FILE *file = os_path_kind(path, &kind) == 0 && kind == OS_PATH_FILE ? os_file_open(path, "rb") : NULL;
+    if (!file)
+        return false;
+    size_t length = fread(start, 1, strlen(BEGINNING), file);
+    fclose(file);
+    return length && strcmp(start, BEGINNING) != 0;
+}
+
 int trace_create(const char *path)
 {
+    if (is_something_else(path))
+        return EEXIST;
     FILE *file = os_file_open(path, "wb");
     if (!file)
         return errno;
-    fputs("{\"traceEvents\": [\n{\"ph\": \"M\", \"name\": \"cuprite\", \"pid\": 0}" ENDING, file);
+    fputs(BEGINNING "\n{\"ph\": \"M\", \"name\": \"cuprite\", \"pid\": 0}" ENDING, file);
     char absolute[OS_PATH_BYTES];
     int error = fclose(file) == 0 ? os_path_resolve(path, absolute) : errno;
     if (!error && !os_set_environment(TRACE_SETTING, absolute))

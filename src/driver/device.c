@@ -1,9 +1,10 @@
 /* Questions about devices, and about pairs of them. */
 #include "driver/device.h"
 
-#include "base/os.h"
-
 #include <stdio.h>
+
+#include "base/os.h"
+#include "base/pci.h"
 
 CUresult api_cuDeviceGetCount(int *count)
 {
@@ -80,22 +81,11 @@ CUresult api_cuDeviceGetPCIBusId(char *text, int size, CUdevice ordinal)
 /* The text is [domain:]bus:device[.function], in hexadecimal. */
 CUresult api_cuDeviceGetByPCIBusId(CUdevice *found, const char *text)
 {
-    REQUIRE(found && text);
-    long parts[3] = {0};
-    size_t count = 0;
-    for (char *end; count < COUNT_OF(parts); text = end + 1) {
-        parts[0] = parts[1];
-        parts[1] = parts[2];
-        parts[2] = strtol(text, &end, 16);
-        REQUIRE(end != text);
-        count++;
-        if (*end != ':')
-            break;
-    }
-    REQUIRE(count >= 2);
+    PciAddress wanted;
+    REQUIRE(found && text && pci_read_address(text, &wanted));
     for (CUdevice ordinal = 0; ordinal < device_count; ordinal++) {
         const BackendDeviceInfo *info = device_at(ordinal)->info;
-        if (info->pci_domain == parts[0] && info->pci_bus == parts[1] && info->pci_device == parts[2]) {
+        if (info->pci_domain == wanted.domain && info->pci_bus == wanted.bus && info->pci_device == wanted.device) {
             *found = ordinal;
             return CUDA_SUCCESS;
         }

@@ -167,6 +167,7 @@ static void parse_body(void *data)
     scope_close(parser, scope);
     if (!parser_keeps_code(parser))
         return;
+    parse_implicit_return(parser);
     function->variables = body->variables.items;
     function->variable_count = body->variables.count;
     function->instructions = body->instructions.items;

@@ -110,6 +110,7 @@ typedef struct Body {
     Binding *newest;
     unsigned depth;
     uint64_t register_count;
+    size_t last_label;           /* the instruction that it stands before */
     VECTOR(LabelUse) label_uses; /* not yet resolved */
     VECTOR(PtxVariable *) variables;
     VECTOR(PtxInstruction) instructions;
@@ -311,6 +312,8 @@ PtxFunction *parse_prototype(Parser *parser);
 
 /* Parses statements between braces, in the current scope. */
 void parse_block(Parser *parser);
+/* Adds a ret to a body whose end can be reached, so that only an instruction ever leaves a function. */
+void parse_implicit_return(Parser *parser);
 
 /* repeats.c */
 

@@ -29,7 +29,7 @@ static void parse_labelled(Parser *parser, const Token *name)
     if (binding->table)
         return;
     PtxLabel *label = ARENA_NEW(parser->scratch, PtxLabel);
-    label->instruction = parser->body.instructions.count;
+    label->instruction = parser->body.last_label = parser->body.instructions.count;
     binding->label = label;
 }
 
@@ -159,4 +159,18 @@ void parse_block(Parser *parser)
         parse_statement(parser);
         repeats_note(parser, &shape);
     }
+}
+
+void parse_implicit_return(Parser *parser)
+{
+    size_t count = parser->body.instructions.count;
+    const PtxInstruction *last = count > parser->body.last_label ? &parser->body.instructions.items[count - 1] : NULL;
+    if (last && !last->guard &&
+        (last->opcode == PTX_OP_RET || last->opcode == PTX_OP_EXIT || last->opcode == PTX_OP_BRA))
+        return;
+    PtxLocation location = parser->body.symbol->begin;
+    Token name = {TOKEN_NAME, location.line, "ret", strlen("ret"), 0};
+    PtxInstruction instruction = mnemonic_find(parser, &name, location)->instruction;
+    instruction.location = location;
+    VECTOR_PUSH(parser->arena, &parser->body.instructions, instruction);
 }

@@ -1,7 +1,9 @@
 """`cuprite scan`, on files that have each thing it looks for. tests/apps tries it on real applications."""
 
 import os
+import shutil
 import subprocess
+import tempfile
 import unittest
 import zipfile
 from pathlib import Path
@@ -70,6 +72,33 @@ class Scan(CommandTest):
         self.assertIn(
             "error", self.scan(self.file("k.ptx", HEAD + kernel("a", "what;")), "refused", 1)["first_invalidity"]
         )
+
+    def test_a_refusal_that_no_instruction_causes(self) -> None:
+        small, large = (kernel(f"k{size}", f".local .b8 d[{size}]; mov.u64 %p, d;") for size in (64, 600_000))
+        self.assertEqual(self.scan(self.file("k.ptx", HEAD + small + large), "partly", 3)["refused_kernels"], 1)
+
+    def test_relocatable_code(self) -> None:
+        callee = self.file("callee.cu", "__device__ void work() {}")
+        for body, verdict, status in ("", "works", 0), ('asm("barrier.cluster.arrive;");', "refused", 1):
+            source = f"__device__ void work(); __global__ void k() {{ work(); {body} }} int main() {{ k<<<1, 1>>>(); }}"
+            with tempfile.TemporaryDirectory() as folder:  # nvcc cannot work in one whose name has quotes
+                sources = [shutil.copy(path, folder) for path in (self.file("main.cu", source), callee)]
+                subprocess.run([os.environ["NVCC"], "-rdc=true", "-arch=sm_90", *sources], cwd=folder, check=True)
+                self.scan(Path(folder, "a.out"), verdict, status)
+
+    def test_only_our_names_are_replaced(self) -> None:
+        sass = self.fat_binary("sm_90")
+        for name in "cuda.cpython-312-x86_64-linux-gnu.so", "libcublas.so.10", "libcudnn_ops.so.7":
+            self.scan(self.holding(name, sass), "no-ptx", 1)
+        for name in "libcublas.so.12.9.1.4", "libcudnn_ops.so.9", "cublasLt64_12.dll", "nvcuda.dll":
+            self.scan(self.holding(name, sass), "replaced", 0)
+
+    def test_links_are_followed_only_out_of_the_folder(self) -> None:
+        inner = self.file("tree/program", PROGRAM.read_bytes())
+        (self.folder / "tree/again").symlink_to(inner)
+        (self.folder / "tree/outer.so").symlink_to(self.holding("tree.so", self.fat_binary("sm_90")))
+        files = self.report("scan", inner.parent, status=1)["files"]
+        self.assertEqual([Path(each["path"]).name for each in files], ["outer.so", "program"])
 
     def test_imports(self) -> None:
         def importing(*names: str) -> str:

@@ -32,6 +32,13 @@ class Selftest(CommandTest):
         report = self.report("selftest", status=1, **SIMULATED, CUPRITE_SIM_GPU="none")
         self.assertEqual((report["passed"], "checks" in report), (False, False))
 
+    def test_names_the_settings_and_hides_another_users_home(self) -> None:
+        settings = SIMULATED | {"HSA_OVERRIDE_GFX_VERSION": "11.0.0", "CUPRITE_COMGR": "/home/ada/comgr.so"}
+        self.assertEqual(
+            self.report("selftest", "control/loops", status=1, **settings)["settings"],
+            ["HSA_OVERRIDE_GFX_VERSION=11.0.0", "CUPRITE_COMGR=~/comgr.so"],
+        )
+
     def test_hides_the_user(self) -> None:
         for place in "home/ada lovelace", "data/ada-tools":
             (self.folder / place).parent.mkdir()

@@ -41,6 +41,13 @@ class Trace(CommandTest):
         events = self.trace("sh", "-c", 'cd /; for i in 1 2 3 4; do "$0" & done; wait', PROBE)
         self.assertEqual(len({event["pid"] for event in events if event["name"] == "cuCtxDestroy_v2"}), 4)
 
+    def test_only_a_trace_is_overwritten(self) -> None:
+        program = self.file("program", "#!/bin/sh\n")
+        self.assertIn("not a trace", self.cuprite("run", "--trace", program, "true", status=125).stderr)
+        self.assertEqual(program.read_text(), "#!/bin/sh\n")
+        for _ in range(2):
+            self.cuprite("run", f"--trace={self.folder}/again.json", "true")
+
     def test_file_that_cannot_be_written(self) -> None:
         done = self.cuprite("run", "--trace", self.folder / "absent/trace.json", "--", "true", status=125)
         self.assertIn("cannot write", done.stderr)

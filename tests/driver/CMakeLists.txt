@@ -32,6 +32,7 @@ foreach(program flat_memory repeat_workload)
     add_executable(driver_${program} ${program}.c)
     target_link_libraries(driver_${program} PRIVATE driver_test_support)
 endforeach()
+target_link_libraries(driver_repeat_workload PRIVATE cuprite_base)
 
 add_executable(driver_probe probe.c)
 target_link_libraries(driver_probe PRIVATE nvcuda)

@@ -3,6 +3,8 @@
 import ctypes
 import os
 import shutil
+import subprocess
+import sys
 import unittest
 import uuid
 from pathlib import Path
@@ -25,6 +27,19 @@ READINGS = {
     "hwmon/hwmon3/freq2_input": "1249000000",
 }
 
+# What PyTorch does: it counts the devices with NVML, and may then choose among them.
+BEFORE_CUDA = """
+import os, gpu, pynvml as nvml
+nvml.nvmlInit()
+second = nvml.nvmlDeviceGetHandleByIndex(1)
+print(nvml.nvmlDeviceGetCount(), nvml.nvmlDeviceGetComputeRunningProcesses(second))
+total = nvml.nvmlDeviceGetMemoryInfo(second).total
+os.environ["CUDA_VISIBLE_DEVICES"] = "1"
+gpu.start()
+print(gpu.created("cuDeviceGetCount"), total == gpu.created("cuDeviceTotalMem_v2", 0))
+print(len(nvml.nvmlDeviceGetComputeRunningProcesses(second)))
+"""
+
 
 def driver_text(function: str, device: int) -> str:
     text = ctypes.create_string_buffer(256)
@@ -41,6 +56,7 @@ class Nvml(unittest.TestCase):
         self.devices = [nvml.nvmlDeviceGetHandleByIndex(index) for index in range(nvml.nvmlDeviceGetCount())]
 
     def test_agrees_with_the_driver(self) -> None:
+        gpu.start()
         self.assertEqual(len(self.devices), 2)
         self.assertEqual(nvml.nvmlSystemGetCudaDriverVersion(), gpu.created("cuDriverGetVersion"))
         self.assertGreaterEqual(int(nvml.nvmlSystemGetDriverVersion().split(".")[0]), 580)
@@ -70,6 +86,7 @@ class Nvml(unittest.TestCase):
         self.assertEqual(unused, [])
 
     def test_readings_come_from_amdgpu_or_not_at_all(self) -> None:
+        gpu.start()
         shutil.rmtree(SYSFS, ignore_errors=True)
         for name, text in READINGS.items():
             path = SYSFS / driver_text("cuDeviceGetPCIBusId", 0).lower() / name
@@ -89,6 +106,12 @@ class Nvml(unittest.TestCase):
         ]:
             self.assertEqual(query(self.devices[0]), expected)
             self.assertRaises(nvml.NVMLError_NotSupported, query, self.devices[1])
+
+    def test_sees_every_device_and_does_not_start_cuda(self) -> None:
+        for mask in "", "0", "1":
+            settings = os.environ | {"CUDA_VISIBLE_DEVICES": mask}
+            output = subprocess.check_output([sys.executable, "-c", BEFORE_CUDA], env=settings, text=True)
+            self.assertEqual(output, "2 []\n1 True\n1\n")
 
     def test_refusals(self) -> None:
         self.assertRaises(nvml.NVMLError_InvalidArgument, nvml.nvmlDeviceGetHandleByIndex, 2)

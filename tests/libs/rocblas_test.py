@@ -196,6 +196,12 @@ class Forwarding(unittest.TestCase):
         launch()
         self.assertEqual([call["alpha"] for call in self.products()], [F32.scalar(5)] * 2)
 
+    def test_an_operand_of_4_gib_stays_with_our_kernels(self) -> None:
+        for leading, calls in ((1 << 29) - 1, 1), (1 << 29, 0):
+            self.calls.clear()
+            self.blas.must("Sgemm_v2", N, N, 0, 2, 2, ONE, A, 2, B, 2, ONE, D, leading)
+            self.assertEqual(len(self.products()), calls)
+
     def test_factors_on_the_device(self) -> None:
         self.blas.must("SetPointerMode_v2", gpu.DEVICE_POINTERS)
         self.assertEqual(self.sgemm(B), 0)

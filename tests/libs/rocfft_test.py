@@ -26,9 +26,12 @@ class Forwarding(cufft_test.FourierTest):
             with self.rocfft.expecting(1):
                 self.check(Transform(sizes, form, kind, 2, sign, in_place))
 
-    def test_advanced_layouts(self) -> None:
+    def test_only_the_basic_layout_is_forwarded(self) -> None:
+        with self.rocfft.expecting(1):
+            self.check(Transform([16], "RC", batches=4, layouts=(Layout([16], 1, 16), Layout([9], 1, 9))))
         for form in ("CC", "RC"):
-            with self.rocfft.expecting(2):
+            with self.rocfft.expecting(0):
+                self.check(Transform([16], form, batches=4, layouts=(Layout([16], 1, 17), Layout([16], 1, 16))))
                 self.check(Transform([10], form, batches=4, layouts=(Layout([10], 4, 1), Layout([10], 2, 25))))
                 self.check(Transform([5, 6], form, F64, 2, layouts=(Layout([5, 8], 3, 130), Layout([7, 6], 1, 50))))
 
@@ -53,6 +56,17 @@ class Forwarding(cufft_test.FourierTest):
 
         self.check(Transform([9]), execute)
         self.assertEqual((self.rocfft.plans, self.rocfft.runs), (1, 2))
+
+    def test_plans_share_their_work_memory(self) -> None:
+        source, target = gpu.upload(bytes(1 << 16)), gpu.upload(bytes(1 << 16))
+        free_bytes = set()
+        for _ in range(40):
+            handle = ctypes.c_int()
+            self.assertEqual(fft("Plan1d", ctypes.byref(handle), 2, C2C, 4096), 0)
+            self.assertEqual(fft("ExecC2C", handle, source, target, FORWARD), 0)
+            gpu.driver("cuCtxSynchronize")
+            free_bytes.add(gpu.created("cuMemGetInfo_v2", ctypes.byref(ctypes.c_size_t())))
+        self.assertEqual(len(free_bytes), 1)
 
     def test_a_failure_is_reported(self) -> None:
         handle, data = ctypes.c_int(), gpu.upload(bytes(64))

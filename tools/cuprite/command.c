@@ -29,9 +29,9 @@ char **command_read_options(int argument_count, char **arguments, const CommandO
             (struct option){.name = options[i].name, .has_arg = options[i].flag ? no_argument : required_argument};
     for (int letter, found; (letter = getopt_long(argument_count, arguments, ":", known, &found)) != -1;) {
         if (letter || (options[found].value && !optarg[0])) {
+            const char *word = letter == '?' && optopt ? (char[]){'-', optopt, '\0'} : arguments[optind - 1];
             command_error(COMMAND_MISUSED, "%s '%s'; see 'cuprite %s --help'",
-                          letter == '?' ? "there is no option" : "an option lacks its value, at", arguments[optind - 1],
-                          arguments[0]);
+                          letter == '?' ? "there is no option" : "an option lacks its value, at", word, arguments[0]);
             return NULL;
         }
         if (options[found].flag)

@@ -237,6 +237,8 @@ static int run(int argument_count, char **arguments)
     for (int i = 0; survey->result == CUDA_SUCCESS && i < survey->device_count; i++)
         report_device(survey, i);
     report_end();
+    if (setting_path("HSA_OVERRIDE_GFX_VERSION"))
+        note(SEVERITY_WARNING, "HSA_OVERRIDE_GFX_VERSION makes the GPU pose as another; unset it unless HIP needs it");
     check_rival();
     check_cache();
     bool has_error = report_problems();

@@ -6,6 +6,8 @@
 #include "base/os.h"
 #include "command.h"
 #include "isolate.h"
+#include "libs/nvml/listing.h"
+#include "product.h"
 
 const Command *const commands[] = {
     &run_command,     &doctor_command,   &scan_command, &selftest_command, &precompile_command, &cache_command,
@@ -51,6 +53,8 @@ static int run(int argument_count, char **arguments)
     }
     if (strcmp(arguments[0], ISOLATE_ARGUMENT) == 0)
         return isolate_serve();
+    if (strcmp(arguments[0], LISTING_ARGUMENT) == 0)
+        return product_serve_nvml();
     for (size_t i = 0; commands[i]; i++) {
         if (strcmp(arguments[0], commands[i]->name) != 0)
             continue;

@@ -14,6 +14,7 @@ typedef struct Source {
     Modules *modules;
     const char *path;
     bool was_named;
+    const char *root; /* the path that was named */
 } Source;
 
 static bool is_json;
@@ -91,8 +92,11 @@ static void add_source(Source *source, OsPathKind kind);
 static void add_entry(const char *name, OsPathKind kind, void *data)
 {
     const Source *folder = data;
+    const char *path = arena_format(&command_arena, "%s/%s", folder->path, name);
+    if (kind == OS_PATH_OTHER && scan_links_out(folder->root, path))
+        kind = OS_PATH_FILE;
     if (kind != OS_PATH_OTHER && !scan_is_replaced(name))
-        add_source(&(Source){folder->modules, arena_format(&command_arena, "%s/%s", folder->path, name), false}, kind);
+        add_source(&(Source){folder->modules, path, false, folder->root}, kind);
 }
 
 static void add_source(Source *source, OsPathKind kind)
@@ -142,7 +146,7 @@ Modules modules_gather(char *const *paths, unsigned threads)
         if (error)
             report_failure(&modules, *paths, strerror(error));
         else
-            add_source(&(Source){&modules, *paths, true}, kind);
+            add_source(&(Source){&modules, *paths, true, *paths}, kind);
     }
     Indexing indexing = {.modules = modules.found.items};
     run_in_parallel(modules.found.count, threads, index_module, &indexing);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "command.h"
 #include "cufft/types.h"
 
 ProductDriver product;
@@ -94,4 +95,14 @@ CUresult product_open_library(ProductLibraryNumber number, const OsImport *impor
 const char *product_library_choice(void)
 {
     return library_choice ? library_choice() : "";
+}
+
+int product_serve_nvml(void)
+{
+    int (*serve)(void);
+    Diagnostic diagnostic;
+    if (load(OS_CHOOSE("libnvml.so", "nvml.dll"), &(OsImport){"cuprite_serve_listing", &serve}, 1, &(void *){0},
+             &diagnostic) != CUDA_SUCCESS)
+        return command_error(COMMAND_FAILED, "%s", diagnostic.text);
+    return serve();
 }

@@ -53,3 +53,6 @@ CUresult product_open_library(ProductLibraryNumber number, const OsImport *impor
                               Diagnostic *diagnostic);
 /* Whether the library that was opened uses AMD's counterpart, and why not. Empty if it has made no such choice. */
 const char *product_library_choice(void);
+
+/* Answers a question of NVML in another process, and gives the exit status. */
+int product_serve_nvml(void);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/json.h"
 #include "base/settings.h"
@@ -177,13 +178,25 @@ static size_t match_setting(const char *text, const char *setting)
     return length > 1 ? length : 0;
 }
 
+/* The same for anybody's home folder, since under sudo the settings are root's. */
+static size_t match_any_home(const char *text)
+{
+    static const char *const parents[] = {"home", "users"};
+    for (size_t i = 0; is_separator(*text) && i < COUNT_OF(parents); i++) {
+        size_t length = 1 + strlen(parents[i]);
+        if (strncasecmp(text + 1, parents[i], length - 1) == 0 && is_separator(text[length]))
+            return length + 1 + strcspn(text + length + 1, "/\\:");
+    }
+    return 0;
+}
+
 static const char *without_user(const char *text)
 {
     Text hidden = {0};
     bool is_in_path = false;
     while (*text) {
-        size_t home = MAX(match_setting(text, "HOME"), match_setting(text, "USERPROFILE"));
-        size_t user = is_in_path ? MAX(match_setting(text, "USER"), match_setting(text, "USERNAME")) : 0;
+        size_t home = MAX(match_setting(text, "HOME"), match_setting(text, "USERPROFILE")) ?: match_any_home(text);
+        size_t user = is_in_path ? match_setting(text, "SUDO_USER") ?: match_setting(text, "USER") ?: match_setting(text, "USERNAME") : 0;
         is_in_path = home || is_separator(*text) || (is_in_path && *text != ' ');
         if (home || user)
             text_format(&hidden, &command_arena, "%s", home ? "~" : "USER");

@@ -1,6 +1,7 @@
 /* cuprite run: starts an application with Cuprite's libraries in place of NVIDIA's. */
 #include "run.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "command.h"
@@ -15,6 +16,8 @@ static int run(int argument_count, char **arguments)
         if (!(trace = application[1]) || strcmp(trace, "--") == 0)
             return command_error(COMMAND_MISUSED, "--trace needs the name of a file");
         application += 2;
+    } else if (application[0] && strncmp(application[0], "--trace=", strlen("--trace=")) == 0) {
+        trace = *application++ + strlen("--trace=");
     }
     if (application[0] && strcmp(application[0], "--") == 0)
         application++;
@@ -23,6 +26,8 @@ static int run(int argument_count, char **arguments)
     if (!application[0])
         return command_error(COMMAND_MISUSED, "name the application: cuprite run -- APPLICATION [ARGUMENT...]");
     int error = trace ? trace_create(trace) : 0;
+    if (error == EEXIST)
+        return command_error(LAUNCHER_FAILED, "%s exists and is not a trace; give --trace another name", trace);
     if (error)
         return command_error(LAUNCHER_FAILED, "cannot write %s: %s", trace, strerror(error));
     return run_application(application);

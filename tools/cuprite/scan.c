@@ -51,6 +51,7 @@ static const struct {
 
 typedef struct Scan {
     const char *target;
+    const char *root; /* the path that was named */
     ScanVerdict worst;
     Diagnostic diagnostic;
     /* The file that is being read. */
@@ -88,7 +89,8 @@ static ScanVerdict judge(const Findings *found)
         return SCAN_REFUSED;
     /* Templates leave some placeholders in sound libraries, for variants that are never launched. */
     if (found->placeholder_kernels > found->kernels / 2 || found->modules_without_ptx || found->invalid_modules ||
-        found->refused_kernels || found->unimplemented_functions.count || found->foreign_libraries.count)
+        found->refused_kernels || found->has_unchecked_code || found->unimplemented_functions.count ||
+        found->foreign_libraries.count)
         return SCAN_PARTLY;
     return found->modules_with_ptx || found->cuda_imports ? SCAN_WORKS : SCAN_NO_CUDA;
 }
@@ -109,6 +111,8 @@ static void report_findings(const Findings *found)
         report_number("invalid_modules", found->invalid_modules);
         report_text("first_invalidity", "%s", found->first_invalidity);
     }
+    if (found->has_unchecked_code)
+        report_text("unchecked", "its relocatable code is too large to check");
     report_number("kernels", found->kernels);
     report_number("placeholder_kernels", found->placeholder_kernels);
     report_number("refused_kernels", found->refused_kernels);
@@ -172,7 +176,11 @@ static CUresult add_host_file(Scan *scan)
     Findings *found = &scan->findings;
     TRY(image_visit_host_names(scan->file.bytes, scan->file.size, scan_name, found, &scan->diagnostic));
     found->needs_windows_runtime |= scan_holds_runtime_loader(scan->file);
-    TRY(add_modules(scan, IMAGE_CODE_RELOCATABLE));
+    CUresult added = add_modules(scan, IMAGE_CODE_RELOCATABLE);
+    Diagnostic cause = scan->diagnostic;
+    TRY(scan_link_parts(scan->target, found, &scan->diagnostic));
+    scan->diagnostic = cause;
+    TRY(added);
     bool has_parts = found->modules_with_ptx;
     TRY(add_modules(scan, IMAGE_CODE_LINKED));
     /* The parts are linked into a module that is only machine code, and stand in for it. */
@@ -276,6 +284,15 @@ static void scan_file(Place place)
     os_mapping_close(file);
 }
 
+bool scan_links_out(const char *root, const char *path)
+{
+    char folder[OS_PATH_BYTES], file[OS_PATH_BYTES];
+    OsPathKind kind;
+    return os_path_kind(path, &kind) == 0 && kind == OS_PATH_FILE && os_path_resolve(root, folder) == 0 &&
+           os_path_resolve(path, file) == 0 &&
+           (strncmp(file, folder, strlen(folder)) != 0 || file[strlen(folder)] != '/');
+}
+
 static void scan_place(Place place, OsPathKind kind);
 
 static void scan_entry(const char *name, OsPathKind kind, void *data)
@@ -291,7 +308,7 @@ static void scan_place(Place place, OsPathKind kind)
     int error = kind == OS_PATH_FOLDER ? os_directory_list(place.path, scan_entry, &place) : 0;
     if (error)
         report_error(place, error);
-    else if (kind == OS_PATH_FILE)
+    else if (kind == OS_PATH_FILE || (kind == OS_PATH_OTHER && scan_links_out(place.scan->root, place.path)))
         scan_file(place);
     else if (kind == OS_PATH_OTHER)
         report_file(place, SCAN_NOT_A_PROGRAM);
@@ -313,6 +330,7 @@ static int run(int argument_count, char **arguments)
     report_open(as_json);
     report_begin_list("files");
     for (; *paths; paths++) {
+        scan.root = *paths;
         Place place = {&scan, *paths, true};
         OsPathKind kind;
         int error = os_path_kind(place.path, &kind);
@@ -336,7 +354,8 @@ const Command scan_command = {
     .help = "Usage: cuprite scan [OPTION...] PATH...\n\n"
             "Reads programs and libraries for Linux or Windows, wheels, fat binaries, PTX and folders of them, and\n"
             "never runs them. It says whether they have PTX, which kernels Cuprite refuses, and which of their CUDA\n"
-            "imports it lacks. The exit status is 0 if all works, 3 if a part does, and otherwise 1.\n\n"
+            "imports it lacks. The exit status is 0 if all works, 3 if a part does, and otherwise 1.\n"
+            "A large library is judged by its instructions, so a kernel may yet be refused for its size or calls.\n\n"
             "  --json          report as JSON\n"
             "  --target TARGET the GPU to judge for (default: gfx1100)\n",
     .run = run,

@@ -4,6 +4,7 @@
 #include "base/diagnostic.h"
 #include "base/map.h"
 #include "base/os.h"
+#include "dispatch/program.h"
 #include "image/image.h"
 
 /* On Windows, cudart 13 needs this part of NVIDIA's driver. Our driver looks for it in its own folder. */
@@ -28,6 +29,10 @@ typedef struct Findings {
     uint64_t placeholder_kernels;
     uint64_t refused_kernels;
     VECTOR(Refusal) refusals;
+    uint64_t checked_kernels;
+    ProgramLinker *linker; /* holds the parts of relocatable code */
+    size_t linked_bytes;
+    bool has_unchecked_code; /* those parts are too large to link here */
     uint64_t cuda_imports;
     bool needs_windows_runtime;       /* which is SCAN_WINDOWS_RUNTIME */
     NameList absent_functions;        /* that we do not export, so the file will not load */
@@ -35,10 +40,11 @@ typedef struct Findings {
     NameList foreign_libraries;       /* NVIDIA's, that we do not replace */
 } Findings;
 
-/* Adds a fat binary, a cubin or PTX. A part of relocatable code cannot be compiled alone, so it is only counted. Fails
- * if the image is damaged, or if there is no compiler for the target. */
+/* Adds a fat binary, a cubin or PTX. A part of relocatable code cannot be compiled alone, so it waits for
+ * scan_link_parts. Fails if the image is damaged, or if there is no compiler for the target. */
 CUresult scan_module(const void *bytes, size_t size, ImageCode code, const char *target, Findings *findings,
                      Diagnostic *diagnostic);
+CUresult scan_link_parts(const char *target, Findings *findings, Diagnostic *diagnostic);
 
 /* Reads what Cuprite's own libraries export. */
 CUresult scan_names_open(Diagnostic *diagnostic);
@@ -49,5 +55,7 @@ void scan_name(const ImageName *name, void *data);
 /* Whether the file is a Windows one that holds a cudart which needs SCAN_WINDOWS_RUNTIME. */
 bool scan_holds_runtime_loader(OsMapping file);
 
+/* Whether the path is a link to a file that a walk of the folder `root` would not meet by itself. */
+bool scan_links_out(const char *root, const char *path);
 bool scan_is_named_as_image(const char *path);
 int scan_map_file(const char *path, OsMapping *mapping);

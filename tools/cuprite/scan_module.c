@@ -2,7 +2,8 @@
  *
  * A large library has a gigabyte of PTX, which is too much to translate, but only some hundreds of different words in
  * it: instructions with their modifiers, and special registers. So the text is only skimmed, and the compiler is asked
- * about a kernel when it has a word that no accepted kernel had. */
+ * about a kernel when it has a word that no accepted kernel had. A file's first small kernels are asked about anyway.
+ */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,9 @@
 #include "scan.h"
 
 enum {
-    ALWAYS_CHECKED_BYTES = 256 << 10 /* a module this small is parsed even if it has no new word */
+    ALWAYS_CHECKED_BYTES = 256 << 10, /* a module this small is parsed even if it has no new word */
+    ALWAYS_CHECKED_KERNELS = 32,
+    MOST_LINKED_BYTES = 64 << 20
 };
 
 typedef struct Word {
@@ -201,7 +204,8 @@ static CUresult check_kernel(Program *program, uint32_t number, const char *targ
         findings->placeholder_kernels += !skim.placeholders;
         skim.refusal = "its PTX is a placeholder for machine code";
     }
-    if (skim.has_new_word && !skim.refusal) {
+    bool is_early = size <= ALWAYS_CHECKED_BYTES && findings->checked_kernels++ < ALWAYS_CHECKED_KERNELS;
+    if ((skim.has_new_word || is_early) && !skim.refusal) {
         CompileOptions options = {.target = target, .engine = compiler_engine(), .stage = CODEGEN_STAGE_IR};
         CUresult result = compile_kernels(&options, program, number, 1, arena, &(CodegenJob){0}, diagnostic);
         if (result == CUDA_SUCCESS)
@@ -216,6 +220,12 @@ static CUresult check_kernel(Program *program, uint32_t number, const char *targ
     return CUDA_SUCCESS;
 }
 
+static void count_invalid(Findings *findings, const Diagnostic *diagnostic)
+{
+    if (findings->invalid_modules++ == 0)
+        findings->first_invalidity = arena_string(&command_arena, diagnostic->text, strcspn(diagnostic->text, "\n"));
+}
+
 static CUresult check_kernels(const void *bytes, size_t size, const char *target, Findings *findings,
                               Diagnostic *diagnostic)
 {
@@ -223,8 +233,8 @@ static CUresult check_kernels(const void *bytes, size_t size, const char *target
     TRY(program_open(&(ProgramImage){bytes, size, "PTX", true}, &program, diagnostic));
     program_keep_text(program);
     bool is_valid = program_prepare(program, diagnostic) == CUDA_SUCCESS;
-    if (!is_valid && findings->invalid_modules++ == 0)
-        findings->first_invalidity = arena_string(&command_arena, diagnostic->text, strcspn(diagnostic->text, "\n"));
+    if (!is_valid)
+        count_invalid(findings, diagnostic);
     Arena arena = {0};
     CUresult result = CUDA_SUCCESS;
     for (uint32_t i = 0; is_valid && result == CUDA_SUCCESS && i < program_kernel_count(program); i++) {
@@ -237,19 +247,49 @@ static CUresult check_kernels(const void *bytes, size_t size, const char *target
 }
 
 /* Counts the kernels, and says whether they need a closer look. */
-static CUresult skim_module(const ImagePtx *ptx, Findings *findings, bool *needs_check, Diagnostic *diagnostic)
+static CUresult skim_module(const ImagePtx *ptx, Findings *findings, bool *needs_check, size_t *size,
+                            Diagnostic *diagnostic)
 {
     char *text;
-    size_t size;
-    TRY(image_decode(ptx, &text, &size, diagnostic));
+    TRY(image_decode(ptx, &text, size, diagnostic));
     Skim skim = {0};
     skim_text(&skim, text);
     free(text);
     findings->modules_with_ptx++;
     findings->kernels += skim.kernels;
     findings->placeholder_kernels += skim.placeholders;
-    *needs_check = skim.has_new_word || size <= ALWAYS_CHECKED_BYTES;
+    *needs_check = skim.has_new_word || *size <= ALWAYS_CHECKED_BYTES;
     return CUDA_SUCCESS;
+}
+
+static CUresult keep_part(const ProgramImage *part, size_t text_bytes, Findings *findings, Diagnostic *diagnostic)
+{
+    if ((findings->linked_bytes += text_bytes) > MOST_LINKED_BYTES)
+        return CUDA_SUCCESS;
+    if (!findings->linker)
+        TRY(program_linker_create(&findings->linker));
+    if (program_linker_add(findings->linker, part, diagnostic) != CUDA_SUCCESS)
+        count_invalid(findings, diagnostic);
+    return CUDA_SUCCESS;
+}
+
+CUresult scan_link_parts(const char *target, Findings *findings, Diagnostic *diagnostic)
+{
+    void *image;
+    size_t size;
+    CUresult result = CUDA_SUCCESS;
+    findings->has_unchecked_code = findings->linked_bytes > MOST_LINKED_BYTES;
+    if (!findings->linker)
+        return CUDA_SUCCESS;
+    if (!findings->has_unchecked_code) {
+        if (program_linker_complete(findings->linker, &image, &size, diagnostic) == CUDA_SUCCESS)
+            result = check_kernels(image, size, target, findings, diagnostic);
+        else
+            count_invalid(findings, diagnostic);
+    }
+    program_linker_destroy(findings->linker);
+    findings->linker = NULL;
+    return result;
 }
 
 CUresult scan_module(const void *bytes, size_t size, ImageCode code, const char *target, Findings *findings,
@@ -263,7 +303,11 @@ CUresult scan_module(const void *bytes, size_t size, ImageCode code, const char 
     }
     TRY(result);
     bool needs_check = false;
-    result = skim_module(image.parts, findings, &needs_check, diagnostic);
+    size_t text_bytes;
+    result = skim_module(image.parts, findings, &needs_check, &text_bytes, diagnostic);
     image_close(&image);
-    return needs_check && code == IMAGE_CODE_LINKED ? check_kernels(bytes, size, target, findings, diagnostic) : result;
+    TRY(result);
+    if (code == IMAGE_CODE_RELOCATABLE)
+        return keep_part(&(ProgramImage){bytes, size, "PTX", true}, text_bytes, findings, diagnostic);
+    return needs_check ? check_kernels(bytes, size, target, findings, diagnostic) : CUDA_SUCCESS;
 }

@@ -42,6 +42,22 @@ static const char *stem_of(const char *file)
     return strcmp(stem, "nvcuda") == 0 ? "cuda" : stem;
 }
 
+/* What tells libraries apart on both systems: the stem and the major version. NULL for any other file. */
+static const char *release_of(const char *file)
+{
+    const char *ending = file + strcspn(file, "."), *stem = stem_of(file), *major;
+    if (strcasecmp(ending, ".dll") == 0)
+        major = strrchr(file, '_') ? strrchr(file, '_') + 1 : "";
+    else if (strncmp(file, "lib", strlen("lib")) == 0 && strncmp(ending, ".so", strlen(".so")) == 0)
+        major = ending + strspn(ending, ".so");
+    else
+        return NULL;
+    /* Our cuDNN is one library, and loads none of the parts of NVIDIA's. */
+    if (strncmp(stem, "cudnn_", strlen("cudnn_")) == 0)
+        stem = "cudnn";
+    return arena_format(&command_arena, "%s.%.*s", stem, (int)strspn(major, "0123456789"), major);
+}
+
 static void note_export(const ImageName *name, void *unused)
 {
     (void)unused;
@@ -60,10 +76,12 @@ static void read_library(const char *name, OsPathKind kind, void *folder)
     OsMapping file;
     Diagnostic ignored;
     bool has_cuda_name = strncmp(stem_of(name), "cu", 2) == 0 || strncmp(stem_of(name), "nv", 2) == 0;
-    if (!has_cuda_name || scan_map_file(arena_format(&command_arena, "%s%s", (char *)folder, name), &file) != 0)
+    const char *release = release_of(name);
+    if (!has_cuda_name || !release ||
+        scan_map_file(arena_format(&command_arena, "%s%s", (char *)folder, name), &file) != 0)
         return;
     if (image_visit_host_names(file.bytes, file.size, note_export, NULL, &ignored) == CUDA_SUCCESS)
-        remember(&libraries, stem_of(name), strlen(stem_of(name)), &is_implemented);
+        remember(&libraries, release, strlen(release), &is_implemented);
     os_mapping_close(file);
 }
 
@@ -80,11 +98,8 @@ CUresult scan_names_open(Diagnostic *diagnostic)
 
 bool scan_is_replaced(const char *file_name)
 {
-    const char *stem = stem_of(file_name);
-    bool is_library = strstr(file_name, ".so") || strstr(file_name, ".dll") || strstr(file_name, ".DLL");
-    /* Our cuDNN is one library, and loads none of the parts of NVIDIA's. */
-    size_t length = strncmp(stem, "cudnn_", strlen("cudnn_")) == 0 ? strlen("cudnn") : strlen(stem);
-    return is_library && map_get(&libraries, stem, length);
+    const char *release = release_of(file_name);
+    return release && map_get(&libraries, release, strlen(release));
 }
 
 static void add_name(NameList *list, const char *name)

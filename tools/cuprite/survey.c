@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/settings.h"
 #include "command.h"
 #include "isolate.h"
 #include "product.h"
@@ -70,6 +71,25 @@ const Survey *survey_take(void)
     return survey;
 }
 
+/* Those that change what a report proves. */
+static void report_settings(void)
+{
+    static const char *const names[] = {"HSA_OVERRIDE_GFX_VERSION",
+                                        "CUPRITE_BACKEND",
+                                        "CUPRITE_ENGINE",
+                                        "CUPRITE_COMGR",
+                                        "CUPRITE_COMPILER",
+                                        "CUPRITE_FORCE",
+                                        "CUPRITE_BLAS",
+                                        "CUPRITE_DNN",
+                                        "CUPRITE_FFT"};
+    report_begin_list("settings");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (setting_path(names[i]))
+            report_text(NULL, "%s=%s", names[i], setting_path(names[i]));
+    report_end();
+}
+
 void survey_report_versions(const Survey *survey)
 {
     char system[256];
@@ -80,6 +100,7 @@ void survey_report_versions(const Survey *survey)
         report_text("hip_version", "%d.%d", survey->hip_release / 100, survey->hip_release % 100);
     if (survey->hip_path[0])
         report_text("hip_library", "%s", survey->hip_path);
+    report_settings();
 }
 
 void survey_report_device(const SurveyedDevice *device)

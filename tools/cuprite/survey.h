@@ -29,7 +29,7 @@ typedef struct Survey {
 
 /* Starts the driver in another process. */
 const Survey *survey_take(void);
-/* Reports the versions of Cuprite, the system and HIP. */
+/* Reports the versions of Cuprite, the system and HIP, and the settings in force. */
 void survey_report_versions(const Survey *survey);
 /* Reports the device's facts, as members of the current object. */
 void survey_report_device(const SurveyedDevice *device);

@@ -133,6 +133,17 @@ static bool find_program(Program *program)
     return read_memory(process, program->headers_address, &program->headers, sizeof program->headers);
 }
 
+/* Windows ignores the imports of a .NET program that has no machine code. */
+static bool is_native(const Program *program)
+{
+    const IMAGE_OPTIONAL_HEADER64 *header = &program->headers.OptionalHeader;
+    DWORD managed = header->DataDirectory[IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].VirtualAddress;
+    IMAGE_COR20_HEADER runtime;
+    return header->Magic == IMAGE_NT_OPTIONAL_HDR64_MAGIC &&
+           !(managed && read_memory(program->process, program->base + managed, &runtime, sizeof runtime) &&
+             runtime.Flags & COMIMAGE_FLAGS_ILONLY);
+}
+
 static bool copy_own_descriptors(const Program *program, Table *table, size_t *count)
 {
     DWORD address = program->headers.OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
@@ -181,7 +192,7 @@ CUresult inject_libraries(HANDLE process, Diagnostic *diagnostic)
     Program program = {.process = process};
     if (!find_program(&program))
         return refuse(diagnostic);
-    if (program.headers.OptionalHeader.Magic != IMAGE_NT_OPTIONAL_HDR64_MAGIC)
+    if (!is_native(&program))
         return diagnose(diagnostic, CUDA_ERROR_NOT_SUPPORTED,
                         "the program is not a native 64-bit one; copy Cuprite's DLLs beside the one that uses CUDA");
     Table *table = calloc(1, sizeof *table);

@@ -63,6 +63,22 @@ static NTSTATUS load_ours_instead(void *search, void *flags, const UNICODE_STRIN
     return status;
 }
 
+/* Such as a browser's, which could not load our DLLs and so would not start. */
+static bool is_sandboxed(HANDLE process)
+{
+    PROCESS_MITIGATION_BINARY_SIGNATURE_POLICY policy = {0};
+    HANDLE token;
+    DWORD is_contained = false, size;
+    GetProcessMitigationPolicy(process, ProcessSignaturePolicy, &policy, sizeof policy);
+    bool is_restricted = policy.MicrosoftSignedOnly || policy.StoreSignedOnly;
+    if (OpenProcessToken(process, TOKEN_QUERY, &token)) {
+        GetTokenInformation(token, TokenIsAppContainer, &is_contained, sizeof is_contained, &size);
+        is_restricted |= is_contained || IsTokenRestricted(token);
+        CloseHandle(token);
+    }
+    return is_restricted;
+}
+
 /* kernelbase always asks for a suspended process, and resumes it later. */
 static NTSTATUS create_process_with_ours(HANDLE *process, HANDLE *thread, ULONG process_access, ULONG thread_access,
                                          void *process_object, void *thread_object, ULONG process_flags,
@@ -71,10 +87,8 @@ static NTSTATUS create_process_with_ours(HANDLE *process, HANDLE *thread, ULONG 
     NTSTATUS status = create_process(process, thread, process_access, thread_access, process_object, thread_object,
                                      process_flags, thread_flags, parameters, information, attributes);
     Diagnostic diagnostic;
-    CUresult result = status >= 0 ? inject_libraries(*process, &diagnostic) : CUDA_SUCCESS;
-    if (result != CUDA_SUCCESS)
-        log_message(result == CUDA_ERROR_NOT_SUPPORTED ? LOG_INFO : LOG_ERROR,
-                    "a child process runs without Cuprite: %s", diagnostic.text);
+    if (status >= 0 && !is_sandboxed(*process) && inject_libraries(*process, &diagnostic) != CUDA_SUCCESS)
+        log_message(LOG_ERROR, "a child process runs without Cuprite: %s", diagnostic.text);
     return status;
 }
 

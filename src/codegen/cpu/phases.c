@@ -115,7 +115,14 @@ static bool always_follows(const Flow *flow, uint32_t later, uint32_t earlier)
     uint32_t block = flow->block_of[earlier];
     if (flow->is_irreducible || block == FLOW_NONE || flow->blocks[block].loop != FLOW_NONE)
         return false;
-    return flow->block_of[later] == block ? later > earlier : flow->block_of[later] > block;
+    uint32_t start = flow->block_of[later];
+    if (start == block)
+        return later > earlier;
+    /* The way out of a loop may be numbered before the rest of the loop. */
+    for (uint32_t loop = start == FLOW_NONE ? start : flow->blocks[start].loop; loop != FLOW_NONE;
+         loop = flow->blocks[loop].outer_loop)
+        start = loop;
+    return start > block;
 }
 
 /* Where a register is read before it has been written, PTX allows it any value. */

@@ -128,6 +128,7 @@ CUresult marker_defer(Marker *marker, void (*function)(void *data), void *data)
     if (!has_thread) {
         pthread_t thread;
         REQUIRE_OR(pthread_create(&thread, NULL, run_tasks, NULL) == 0, CUDA_ERROR_OUT_OF_MEMORY);
+        pthread_setname_np(thread, "cuprite-defer");
         pthread_detach(thread);
         has_thread = true;
     }

@@ -4,6 +4,10 @@
 #include "base/diagnostic.h"
 #include "cuda/driver.h"
 
+enum {
+    MOST_DEVICES = 64
+};
+
 typedef struct Gpu {
     CUcontext context;
     CUdevice device;

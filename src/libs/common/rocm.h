@@ -1,6 +1,8 @@
 /* AMD's libraries, loaded at run time. */
 #pragma once
 
+#include <string.h>
+
 #include "base/diagnostic.h"
 #include "base/os.h"
 #include "cuprite.h"
@@ -26,3 +28,13 @@ CUresult rocm_find_rocblas(const OsImport *imports, size_t import_count, const c
 
 /* Calls `work` at once, with HIP on the current context's device, even while the caller's stream is being captured. */
 CUresult rocm_call_now(CupriteWork work, const void *arguments);
+
+/* Released GEMM kernels of rocBLAS and hipBLASLt report success beyond these bounds, but their offsets wrap at 4 GiB,
+ * and on RDNA 4 their grids stop at 65,536 tiles. */
+static inline bool rocm_gemm_reaches(const char *target, uint64_t leading, uint64_t rows, uint64_t columns,
+                                     size_t element_bytes)
+{
+    uint64_t longest = strncmp(target, "gfx12", strlen("gfx12")) == 0 ? 1 << 19 : INT32_MAX;
+    return MAX(rows, columns) <= longest && leading <= INT32_MAX &&
+           leading * columns <= UINT32_MAX / MAX(element_bytes, 1);
+}

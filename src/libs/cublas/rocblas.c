@@ -29,6 +29,22 @@ CUresult rocblas_find(const char *target, Diagnostic *reason)
     return rocm_find_rocblas(imports, COUNT_OF(imports), target, reason);
 }
 
+static bool reaches(const char *target, const Operand *operand, cublasOperation_t operation, int64_t rows,
+                    int64_t columns)
+{
+    bool is_plain = operation == CUBLAS_OP_N;
+    return rocm_gemm_reaches(target, operand->step, is_plain ? rows : columns, is_plain ? columns : rows,
+                             type_bytes(operand->type));
+}
+
+bool rocblas_gemm_reaches(cublasHandle_t handle, const Call *call)
+{
+    const char *target = handle->gpu.target;
+    return reaches(target, &call->a, call->operation, call->m, call->k) &&
+           reaches(target, &call->b, call->b_operation, call->k, call->n) &&
+           reaches(target, &call->c, CUBLAS_OP_N, call->m, call->n);
+}
+
 static __attribute__((cold)) CUresult explain(rocblas_status status)
 {
     switch (status) {

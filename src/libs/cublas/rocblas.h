@@ -40,6 +40,12 @@ extern const CupriteWork rocblas_work[ROCBLAS_ROUTINES][ROCBLAS_VARIANTS];
 /* Succeeds if rocBLAS loads and has kernels for the GPU, and otherwise says why not. */
 CUresult rocblas_find(const char *target, Diagnostic *reason);
 
+enum {
+    ROCBLAS_SAFE_SIZE = 1 << 14 /* with all its numbers below this, a product need not be asked about */
+};
+
+bool rocblas_gemm_reaches(cublasHandle_t handle, const Call *call);
+
 cublasStatus_t rocblas_recover(cublasHandle_t handle, const Call *call, CupriteWork work, CUresult failure);
 
 static ALWAYS_INLINE unsigned rocblas_variant(const Call *call, RocblasRoutine routine)
@@ -58,9 +64,16 @@ static ALWAYS_INLINE unsigned rocblas_variant(const Call *call, RocblasRoutine r
 static ALWAYS_INLINE CupriteWork rocblas_find_work(cublasHandle_t handle, const Call *call, RocblasRoutine routine)
 {
     uint64_t sizes = call->m | call->n | call->k | call->below | call->batches;
-    if (!handle->forwards || sizes > INT32_MAX || (int32_t)call->a.step != call->a.step ||
-        (int32_t)call->b.step != call->b.step || (int32_t)call->c.step != call->c.step)
+    if (!handle->forwards || sizes > INT32_MAX)
         return NULL;
+    if (routine == ROCBLAS_GEMM) {
+        if ((sizes | call->a.step | call->b.step | call->c.step) >= ROCBLAS_SAFE_SIZE &&
+            !rocblas_gemm_reaches(handle, call))
+            return NULL;
+    } else if ((int32_t)call->a.step != call->a.step || (int32_t)call->b.step != call->b.step ||
+               (int32_t)call->c.step != call->c.step) {
+        return NULL;
+    }
     if ((routine < ROCBLAS_DGMM && !call->alpha.data) || (routine < ROCBLAS_TRMM && !call->beta.data))
         return NULL;
     return rocblas_work[routine][rocblas_variant(call, routine)];

@@ -9,7 +9,6 @@
 #include "libs/cublaslt/matmul.h"
 
 enum {
-    MOST_DEVICES = 64,
     REMEMBERED_CHOICES = 1024
 };
 
@@ -196,13 +195,14 @@ static CUresult is_installed(const Gpu *gpu, bool *forwards)
 }
 
 /* Whether every release of hipBLASLt takes this in the same sense. */
-static bool can_express(const Matmul *matmul, const Problem *problem)
+static bool can_express(const char *target, const Matmul *matmul, const Problem *problem)
 {
     const Description *description = &matmul->description;
     for (size_t i = 0; i < COUNT_OF(problem->layouts); i++) {
         const Layout *layout = &problem->layouts[i];
         if (layout->order != CUBLASLT_ORDER_COL || layout->batch_mode != CUBLASLT_BATCH_MODE_STRIDED || !layout->rows ||
-            !layout->columns || !layout->leading)
+            !layout->columns || !layout->leading ||
+            !rocm_gemm_reaches(target, layout->leading, layout->rows, layout->columns, type_bytes(layout->type)))
             return false;
     }
     return description->pointer_mode == CUBLASLT_POINTER_MODE_HOST && description->factor_type != CUDA_R_16F &&
@@ -226,7 +226,7 @@ cublasStatus_t hipblaslt_forward(cublasHandle_t handle, const Matmul *matmul, co
                  .data = *data,
                  .bias = description->bias,
                  .workspace = handle->workspace};
-    if (!can_express(matmul, &task.problem))
+    if (!can_express(handle->gpu.target, matmul, &task.problem))
         return CUBLAS_STATUS_SUCCESS;
     for (size_t i = 0; i < COUNT_OF(task.scales); i++) {
         task.problem.operations[i] = description->operations[i] == CUBLAS_OP_N ? HIPBLAS_OP_N : HIPBLAS_OP_T;

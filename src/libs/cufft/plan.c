@@ -59,9 +59,25 @@ cufftResult cufftDestroy(cufftHandle handle)
     Plan *plan;
     FFT_TRY(find_in_table(handle, true, &plan));
     rocfft_forget(plan);
-    gpu_close(&plan->gpu);
     free(plan);
     return CUFFT_SUCCESS;
+}
+
+/* Frameworks keep thousands of plans, so those of a device share one pool, which holds on to little. */
+static CUresult open_gpu(Gpu *gpu)
+{
+    static pthread_mutex_t pools_lock = PTHREAD_MUTEX_INITIALIZER;
+    static CUmemoryPool pools[MOST_DEVICES];
+    TRY(gpu_open(gpu));
+    if (gpu->device >= MOST_DEVICES)
+        return CUDA_ERROR_INVALID_DEVICE;
+    LOCKED(&pools_lock);
+    if (pools[gpu->device])
+        gpu_close(gpu);
+    else
+        pools[gpu->device] = gpu->pool;
+    gpu->pool = pools[gpu->device];
+    return cuMemPoolSetAttribute(gpu->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(cuuint64_t){KEPT_WORK_BYTES});
 }
 
 cufftResult plan_make(cufftHandle handle, const Shape *shape, size_t *work_bytes)
@@ -71,7 +87,7 @@ cufftResult plan_make(cufftHandle handle, const Shape *shape, size_t *work_bytes
     FFT_TRY(plan_find(handle, &plan));
     FFT_REQUIRE(!plan->is_made, CUFFT_INVALID_PLAN);
     FFT_TRY(shape_check(shape));
-    FFT_REQUIRE(plan->gpu.pool || gpu_open(&plan->gpu) == CUDA_SUCCESS, CUFFT_SETUP_FAILED);
+    FFT_REQUIRE(plan->gpu.pool || open_gpu(&plan->gpu) == CUDA_SUCCESS, CUFFT_SETUP_FAILED);
     FFT_REQUIRE(gpu_choose_path(&plan->gpu, &counterpart, &plan->forwards) == CUDA_SUCCESS, CUFFT_SETUP_FAILED);
     plan->shape = *shape;
     plan->work_bytes = shape_work_bytes(shape);

@@ -19,7 +19,8 @@ enum {
     MOST_RANK = 3,
     BATCH_AXIS = MOST_RANK,
     AXES,
-    WORK_ALIGNMENT = 256
+    WORK_ALIGNMENT = 256,
+    KEPT_WORK_BYTES = 64 << 20
 };
 
 /* An array as the caller describes it, with its last index first. Without embedding it has the basic layout. */

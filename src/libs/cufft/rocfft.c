@@ -1,6 +1,7 @@
 /* Hands transforms on to rocFFT, which compiles its own kernels for any GPU. Those to real numbers stay with us:
  * programs count on cuFFT to ignore what is not Hermitian in their input, and rocFFT leaves the result undefined. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/locked.h"
 #include "libs/common/rocm.h"
@@ -104,11 +105,22 @@ static size_t span_bytes(const Shape *shape, const Array *array)
     return elements * part_bytes(array->type) * (array->form == FORM_REAL ? 1 : 2);
 }
 
-/* rocFFT would also compute f16 in f16, takes a distance of 0 for none given, and reads real numbers in pairs. */
+/* Released versions of rocFFT give wrong results for some other layouts, such as real lines an odd distance apart. And
+ * it may overwrite its input, whose lines may overlap. */
+static bool has_basic_layout(const Transform *transform)
+{
+    Shape shape = *transform->shape;
+    shape.input.is_embedded = shape.output.is_embedded = false;
+    Transform basic = shape_transform(&shape, transform->input.data, transform->output.data, transform->sign);
+    return memcmp(basic.input.strides, transform->input.strides, sizeof basic.input.strides) == 0 &&
+           memcmp(basic.output.strides, transform->output.strides, sizeof basic.output.strides) == 0;
+}
+
+/* rocFFT would also compute f16 in f16, and reads real numbers in pairs. */
 static bool can_forward(const Transform *transform)
 {
     size_t pair = 2 * part_bytes(transform->input.type);
-    return transform->output.form != FORM_REAL && pair >= sizeof(cuComplex) && transform->input.strides[BATCH_AXIS] &&
+    return transform->output.form != FORM_REAL && pair >= sizeof(cuComplex) && has_basic_layout(transform) &&
            ((uintptr_t)transform->input.data | (uintptr_t)transform->output.data) % pair == 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/common.h"
 #include "cuda/driver.h"
+#include "libs/nvml/listing.h"
 #include "nvml/types.h"
 
 #define NVML_EXPORT __attribute__((visibility("default")))
@@ -15,13 +16,6 @@
             return try_result;            \
     } while (0)
 #define NVML_REQUIRE(condition) NVML_TRY((condition) ? NVML_SUCCESS : NVML_ERROR_INVALID_ARGUMENT)
-
-/* The devices are the driver's, in its order. */
-struct nvmlDevice_st {
-    CUdevice ordinal;
-    int domain, bus, slot;
-    bool is_amd;
-};
 
 /* Opens every query: checks that NVML is initialised, the handle is ours and `output` is not NULL. */
 nvmlReturn_t device_enter(nvmlDevice_t device, const void *output);

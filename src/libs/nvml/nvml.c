@@ -7,7 +7,7 @@
 
 #include "base/locked.h"
 #include "base/os.h"
-#include "cuprite.h"
+#include "base/pci.h"
 #include "libs/nvml/device.h"
 
 /* The first release of NVIDIA's driver for the CUDA version that we present. */
@@ -20,8 +20,7 @@ enum {
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic unsigned users;
-static struct nvmlDevice_st *devices; /* they stay, as the driver's do */
-static unsigned device_count;
+static Listing listing; /* it stays, as the driver's devices do */
 
 static nvmlReturn_t from_driver(CUresult result)
 {
@@ -30,35 +29,11 @@ static nvmlReturn_t from_driver(CUresult result)
                                                 : NVML_ERROR_UNKNOWN;
 }
 
-static CUresult describe(nvmlDevice_t device, int index)
-{
-    const char *backend;
-    TRY(cuDeviceGet(&device->ordinal, index));
-    TRY(cuprite_device_target(device->ordinal, &backend, NULL));
-    device->is_amd = strcmp(backend, "hip") == 0;
-    TRY(cuDeviceGetAttribute(&device->domain, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, device->ordinal));
-    TRY(cuDeviceGetAttribute(&device->bus, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, device->ordinal));
-    return cuDeviceGetAttribute(&device->slot, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, device->ordinal);
-}
-
-static nvmlReturn_t list_devices(void)
-{
-    int count;
-    if (cuInit(0) != CUDA_SUCCESS || cuDeviceGetCount(&count) != CUDA_SUCCESS)
-        return NVML_ERROR_DRIVER_NOT_LOADED;
-    if (!devices && !(devices = calloc(count, sizeof *devices)))
-        return NVML_ERROR_MEMORY;
-    for (int i = 0; i < count; i++)
-        NVML_TRY(from_driver(describe(&devices[i], i)));
-    device_count = count;
-    return NVML_SUCCESS;
-}
-
 NVML_EXPORT nvmlReturn_t nvmlInit_v2(void)
 {
     LOCKED(&mutex);
-    if (!device_count)
-        NVML_TRY(list_devices());
+    if (!listing.count && listing_take(&listing) != CUDA_SUCCESS)
+        return NVML_ERROR_DRIVER_NOT_LOADED;
     users++;
     return NVML_SUCCESS;
 }
@@ -102,8 +77,8 @@ static nvmlReturn_t enter(const void *output)
 nvmlReturn_t device_enter(nvmlDevice_t device, const void *output)
 {
     NVML_TRY(enter(output));
-    for (unsigned i = 0; i < device_count; i++)
-        if (device == &devices[i])
+    for (int i = 0; i < listing.count; i++)
+        if (device == &listing.devices[i])
             return NVML_SUCCESS;
     return NVML_ERROR_INVALID_ARGUMENT;
 }
@@ -137,38 +112,40 @@ NVML_EXPORT nvmlReturn_t nvmlSystemGetCudaDriverVersion_v2(int *version)
 NVML_EXPORT nvmlReturn_t nvmlDeviceGetCount_v2(unsigned *count)
 {
     NVML_TRY(enter(count));
-    *count = device_count;
+    *count = listing.count;
     return NVML_SUCCESS;
 }
 
 NVML_EXPORT nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *device)
 {
     NVML_TRY(enter(device));
-    NVML_REQUIRE(index < device_count);
-    *device = &devices[index];
+    NVML_REQUIRE(index < (unsigned)listing.count);
+    *device = &listing.devices[index];
     return NVML_SUCCESS;
 }
 
 NVML_EXPORT nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char *bus_id, nvmlDevice_t *device)
 {
-    CUdevice ordinal;
+    PciAddress wanted;
     NVML_TRY(enter(device));
-    CUresult result = cuDeviceGetByPCIBusId(&ordinal, bus_id);
-    if (result != CUDA_SUCCESS)
-        return result == CUDA_ERROR_INVALID_VALUE ? NVML_ERROR_INVALID_ARGUMENT : NVML_ERROR_NOT_FOUND;
-    return nvmlDeviceGetHandleByIndex_v2(ordinal, device);
+    NVML_REQUIRE(bus_id && pci_read_address(bus_id, &wanted));
+    for (int i = 0; i < listing.count; i++) {
+        nvmlDevice_t each = &listing.devices[i];
+        if (each->domain == wanted.domain && each->bus == wanted.bus && each->slot == wanted.device)
+            return nvmlDeviceGetHandleByIndex_v2(i, device);
+    }
+    return NVML_ERROR_NOT_FOUND;
 }
 
 NVML_EXPORT nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char *output, unsigned size)
 {
-    CUuuid uuid;
     char text[UUID_TEXT_BYTES] = "GPU";
     NVML_TRY(device_enter(device, output));
-    NVML_TRY(from_driver(cuDeviceGetUuid_v2(&uuid, device->ordinal)));
-    for (size_t i = 0; i < sizeof uuid.bytes; i++) {
+    for (size_t i = 0; i < sizeof device->uuid.bytes; i++) {
         bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
         size_t length = strlen(text);
-        snprintf(text + length, sizeof text - length, "%s%02x", starts_group ? "-" : "", (uint8_t)uuid.bytes[i]);
+        snprintf(text + length, sizeof text - length, "%s%02x", starts_group ? "-" : "",
+                 (uint8_t)device->uuid.bytes[i]);
     }
     return give_text(output, size, text);
 }
@@ -177,9 +154,9 @@ NVML_EXPORT nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_
 {
     NVML_TRY(enter(device));
     NVML_REQUIRE(uuid);
-    for (unsigned i = 0; i < device_count; i++) {
+    for (int i = 0; i < listing.count; i++) {
         char text[UUID_TEXT_BYTES];
-        NVML_TRY(nvmlDeviceGetUUID(&devices[i], text, sizeof text));
+        NVML_TRY(nvmlDeviceGetUUID(&listing.devices[i], text, sizeof text));
         if (strcasecmp(text, uuid) == 0)
             return nvmlDeviceGetHandleByIndex_v2(i, device);
     }
@@ -189,23 +166,23 @@ NVML_EXPORT nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_
 NVML_EXPORT nvmlReturn_t nvmlDeviceGetIndex(nvmlDevice_t device, unsigned *index)
 {
     NVML_TRY(device_enter(device, index));
-    *index = device - devices;
+    *index = device - listing.devices;
     return NVML_SUCCESS;
 }
 
 NVML_EXPORT nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *output, unsigned size)
 {
-    char name[256];
     NVML_TRY(device_enter(device, output));
-    NVML_TRY(from_driver(cuDeviceGetName(name, sizeof name, device->ordinal)));
-    return give_text(output, size, name);
+    return give_text(output, size, device->name);
 }
 
 NVML_EXPORT nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int *major, int *minor)
 {
     NVML_TRY(device_enter(device, major));
     NVML_REQUIRE(minor);
-    return from_driver(cuDeviceComputeCapability(major, minor, device->ordinal));
+    *major = device->major;
+    *minor = device->minor;
+    return NVML_SUCCESS;
 }
 
 /* The device's number and its vendor's, or 0 if they cannot be read. */
@@ -236,26 +213,12 @@ NVML_EXPORT nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInf
     return NVML_SUCCESS;
 }
 
-/* Only a context can ask the driver how much memory is free. */
-static CUresult query_memory(CUdevice ordinal, size_t *free_bytes, size_t *total_bytes)
-{
-    CUcontext context;
-    TRY(cuDevicePrimaryCtxRetain(&context, ordinal));
-    CUresult result = cuCtxPushCurrent_v2(context);
-    if (result == CUDA_SUCCESS) {
-        result = cuMemGetInfo_v2(free_bytes, total_bytes);
-        cuCtxPopCurrent_v2(&context);
-    }
-    cuDevicePrimaryCtxRelease_v2(ordinal);
-    return result;
-}
-
 NVML_EXPORT nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *memory)
 {
-    size_t free_bytes, total_bytes;
+    DeviceMemory found;
     NVML_TRY(device_enter(device, memory));
-    NVML_TRY(from_driver(query_memory(device->ordinal, &free_bytes, &total_bytes)));
-    *memory = (nvmlMemory_t){total_bytes, free_bytes, total_bytes - free_bytes};
+    NVML_TRY(from_driver(listing_measure_memory(&device->uuid, &found)));
+    *memory = (nvmlMemory_t){found.total_bytes, found.free_bytes, found.total_bytes - found.free_bytes};
     return NVML_SUCCESS;
 }
 
@@ -275,9 +238,11 @@ NVML_EXPORT nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMem
 static nvmlReturn_t list_processes(nvmlDevice_t device, unsigned *count, void *processes, size_t process_size)
 {
     unsigned flags;
-    int is_active;
+    int is_active = false;
+    CUdevice ordinal;
     NVML_TRY(device_enter(device, count));
-    NVML_TRY(from_driver(cuDevicePrimaryCtxGetState(device->ordinal, &flags, &is_active)));
+    if (listing_find_ordinal(&device->uuid, &ordinal))
+        NVML_TRY(from_driver(cuDevicePrimaryCtxGetState(ordinal, &flags, &is_active)));
     unsigned capacity = *count;
     *count = is_active ? 1 : 0;
     if (!is_active)
