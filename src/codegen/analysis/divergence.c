@@ -360,7 +360,8 @@ static void examine(Analysis *analysis, uint32_t position)
     if (block == FLOW_NONE || !analysis->relevant[block])
         return;
     bool diverges = decision_diverges(analysis, instruction);
-    analysis->spread = diverges ? SPREAD_DIVERGENT : result_spread(analysis, instruction);
+    analysis->spread =
+        diverges || !instruction->operand_count ? SPREAD_DIVERGENT : result_spread(analysis, instruction);
     flow_visit_writes(instruction, worsen, analysis);
     if (!diverges || analysis->result.decisions[position])
         return;
