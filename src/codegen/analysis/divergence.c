@@ -203,6 +203,9 @@ static Spread result_spread(const Analysis *analysis, const PtxInstruction *inst
         const PtxOperand *clamp = &instruction->operands[3];
         bool broadcasts = ptx_has(instruction, PTX_MOD_IDX) && in[2] <= SPREAD_UNIFORM && is_constant(clamp, 31) &&
                           clamp->integer == 31;
+        /* CUTLASS passes its parameters through one, and both warps of a wave then still agree. */
+        if (broadcasts && worst <= SPREAD_UNIFORM)
+            return SPREAD_UNIFORM;
         return broadcasts ? broadcast_spread(analysis, instruction) : SPREAD_DIVERGENT;
     }
     case PTX_OP_BAR:

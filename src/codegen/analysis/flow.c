@@ -235,7 +235,7 @@ bool flow_in_loop(const Flow *flow, uint32_t block, uint32_t header)
     return loop == header;
 }
 
-void flow_mark_ancestors(Arena *arena, const Flow *flow, bool *marked)
+void flow_mark_ancestors_within(Arena *arena, const Flow *flow, const bool *allowed, bool *marked)
 {
     Indices pending = {0};
     for (uint32_t b = 0; b < flow->block_count; b++)
@@ -244,11 +244,18 @@ void flow_mark_ancestors(Arena *arena, const Flow *flow, bool *marked)
     while (pending.count) {
         const Indices *predecessors = &flow->blocks[pending.items[--pending.count]].predecessors;
         for (size_t i = 0; i < predecessors->count; i++) {
-            if (!marked[predecessors->items[i]])
-                VECTOR_PUSH(arena, &pending, predecessors->items[i]);
-            marked[predecessors->items[i]] = true;
+            uint32_t predecessor = predecessors->items[i];
+            if (marked[predecessor] || (allowed && !allowed[predecessor]))
+                continue;
+            VECTOR_PUSH(arena, &pending, predecessor);
+            marked[predecessor] = true;
         }
     }
+}
+
+void flow_mark_ancestors(Arena *arena, const Flow *flow, bool *marked)
+{
+    flow_mark_ancestors_within(arena, flow, NULL, marked);
 }
 
 bool flow_is_plain_integer(const PtxInstruction *instruction)

@@ -53,6 +53,8 @@ Flow *flow_build(Arena *arena, const PtxFunction *function, const Meeting *meeti
 bool flow_in_loop(const Flow *flow, uint32_t block, uint32_t header);
 /* Extends `marked` to every block from which a marked one can be reached. */
 void flow_mark_ancestors(Arena *arena, const Flow *flow, bool *marked);
+/* The same, by way of only the blocks that are `allowed`. */
+void flow_mark_ancestors_within(Arena *arena, const Flow *flow, const bool *allowed, bool *marked);
 
 /* For each variable: instructions that can be reached write it, and no caller does. */
 bool *flow_find_written(Arena *arena, const Flow *flow);

@@ -208,29 +208,73 @@ static bool *find_relevant(const Search *search)
     return relevant;
 }
 
-/* A spin is safe only if the whole wave takes part in it, and so waits for nobody within the wave. */
+static bool stops_at_barrier(const Search *search, uint32_t b)
+{
+    uint32_t first = search->flow->blocks[b].first;
+    const PtxInstruction *head = &search->flow->function->instructions[first];
+    return search->function->meetings[first] == MEETING_BARRIER && !head->guard && !ptx_has(head, PTX_MOD_ARRIVE);
+}
+
+/* The blocks from which a thread may do something that others wait for, before a barrier stops it. */
+static bool *find_helpful_blocks(const Search *search)
+{
+    const Flow *flow = search->flow;
+    bool *helpful = ARENA_ARRAY(search->arena, bool, flow->block_count);
+    bool *is_open = ARENA_ARRAY(search->arena, bool, flow->block_count);
+    for (uint32_t b = 0; b < flow->block_count; b++) {
+        is_open[b] = !stops_at_barrier(search, b);
+        for (uint32_t i = flow->blocks[b].first; is_open[b] && i < flow->blocks[b].end; i++)
+            helpful[b] |= may_release(&flow->function->instructions[i]) || waits(search->function->meetings[i]);
+    }
+    flow_mark_ancestors_within(search->arena, flow, is_open, helpful);
+    return helpful;
+}
+
+/* Whether one way on from the block leads to a spin, and another to what may end it. */
+static bool parts_spinners_from_helpers(const FlowBlock *block, const bool *spinning, const bool *helpful)
+{
+    size_t spinners = 0, helpers = 0, both = 0;
+    for (size_t i = 0; i < block->successors.count; i++) {
+        uint32_t successor = block->successors.items[i];
+        spinners += spinning[successor];
+        helpers += helpful[successor];
+        both += spinning[successor] && helpful[successor];
+    }
+    return spinners * helpers > both;
+}
+
+/* A spin is safe if the threads of the wave that it holds up could not end it anyway, as when one thread waits for a
+ * semaphore and the others for that thread, at a barrier. */
 static const PtxInstruction *find_split_spin(Search *search)
 {
     const FunctionPlan *function = search->function;
+    const PtxInstruction *instructions = function->source->instructions;
     const Flow *flow = search->flow;
     const Divergence *divergence = divergence_within(search, search->width);
     bool *leads_to_spin = ARENA_ARRAY(search->arena, bool, flow->block_count);
+    bool *spins_apart = ARENA_ARRAY(search->arena, bool, flow->block_count);
     for (uint32_t i = 0; i < function->source->instruction_count; i++) {
         if (!function->spins[i])
             continue;
-        if (!function->source->is_kernel || divergence->decisions[i] || divergence->split[flow->block_of[i]])
-            return &function->source->instructions[i];
+        if (!function->source->is_kernel || divergence->decisions[i])
+            return &instructions[i];
         leads_to_spin[flow->block_of[i]] = true;
+        spins_apart[flow->block_of[i]] = divergence->split[flow->block_of[i]];
     }
     flow_mark_ancestors(search->arena, flow, leads_to_spin);
-    /* Threads that turn away from a spin, with stores still to make, may be held up until it is over. */
+    flow_mark_ancestors_within(search->arena, flow, divergence->split, spins_apart);
+    const bool *helpful = find_helpful_blocks(search);
     for (uint32_t b = 0; b < flow->block_count; b++) {
         uint32_t last = flow->blocks[b].end - 1;
-        bool apart = divergence->split[b] || (divergence->decisions[last] && flow->blocks[b].successors.count > 1);
-        for (size_t i = 0; apart && leads_to_spin[b] && i < flow->blocks[b].successors.count; i++) {
+        bool parts = divergence->decisions[last] && flow->blocks[b].successors.count > 1;
+        if (parts && parts_spinners_from_helpers(&flow->blocks[b], spins_apart, helpful))
+            return &instructions[last];
+        /* Threads that turn away from a spin, with stores still to make, may be held up until it is over. */
+        for (size_t i = 0; (parts || divergence->split[b]) && leads_to_spin[b] && i < flow->blocks[b].successors.count;
+             i++) {
             uint32_t successor = flow->blocks[b].successors.items[i];
-            if (!leads_to_spin[successor] && search->relevant[successor])
-                return &function->source->instructions[last];
+            if (!leads_to_spin[successor] && helpful[successor])
+                return &instructions[last];
         }
     }
     return NULL;

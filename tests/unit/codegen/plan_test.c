@@ -14,6 +14,10 @@ enum {
 #define SHUFFLE "shfl.sync.bfly.b32 %r0, %t, 1, 31, -1;"
 #define ODD_LANES "and.b32 %r1, %t, 1; setp.eq.u32 %p0, %r1, 0;"
 #define EITHER(code) "@%p0 bra OTHER;" code "st.global.u32 [%out], %r0; bra JOIN; OTHER:" code "JOIN:"
+#define FIRST_SPINS                                                                           \
+    "setp.ne.u32 %p0, %t, 0; @%p0 bra OTHERS; AGAIN: atom.global.cas.b32 %r0, [%out], 0, 1; " \
+    "setp.ne.u32 %p1, %r0, 0; @%p1 bra AGAIN;"
+#define RELEASE "st.volatile.global.u32 [%out], 0;"
 
 static const struct {
     const char *name;
@@ -33,6 +37,10 @@ static const struct {
     {"a spin of the whole wave", NOWHERE,
      "AGAIN: ld.volatile.global.u32 %r0, [%out]; setp.eq.u32 %p0, %r0, 0; @%p0 bra AGAIN;"},
     {"barriers on two sides that warps agree on", WAVE64, "setp.lt.u32 %p0, %t, 32;" EITHER("bar.sync 0;")},
+    {"the same, by a broadcast of what the block agrees on", NOWHERE,
+     "mov.u32 %r1, %ctaid.x; shfl.sync.idx.b32 %r2, %r1, 0, 31, -1; setp.eq.u32 %p0, %r2, 0;" EITHER("bar.sync 0;")},
+    {"the same, by a broadcast of what it does not", WAVE64,
+     "shfl.sync.idx.b32 %r2, %t, 0, 31, -1; setp.eq.u32 %p0, %r2, 0;" EITHER("bar.sync 0;")},
     {"a global store on the way out, before a barrier", NOWHERE,
      ODD_LANES "@%p0 bra STAY; st.global.u32 [%out], 0; ret; STAY: bar.sync 0;"},
     {"a shared store after a loop with a barrier", NOWHERE,
@@ -46,6 +54,11 @@ static const struct {
     {"a lock", EVERYWHERE,
      "AGAIN: atom.global.cas.b32 %r0, [%out], 0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra AGAIN; st.volatile.global.u32 "
      "[%out], 0;"},
+    {"a semaphore that one thread takes for the block", NOWHERE, FIRST_SPINS "OTHERS: bar.sync 0;" RELEASE},
+    {"the same after stores on one side", NOWHERE, ODD_LANES EITHER("") FIRST_SPINS "OTHERS: bar.sync 0;" RELEASE},
+    {"the same, where the others store first", EVERYWHERE, FIRST_SPINS "OTHERS:" RELEASE "bar.sync 0;"},
+    {"the same, where they may skip the barrier", EVERYWHERE,
+     "mov.u32 %r2, %ctaid.x;" FIRST_SPINS "OTHERS: setp.eq.u32 %p0, %r2, 0; @%p0 bar.sync 0;" RELEASE},
     {"a wait by ordinary loads and a fence", EVERYWHERE,
      "AGAIN: membar.gl; ld.global.u32 %r0, [%out]; setp.ne.u32 %p0, %r0, %t; @%p0 bra AGAIN; st.global.u32 [%out], 0;"},
     {"a loop that stores and fences", NOWHERE,
