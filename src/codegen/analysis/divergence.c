@@ -26,6 +26,7 @@ typedef struct Analysis {
     const bool *relevant;
     unsigned group;
     KernelVariant variant;
+    bool has_private_memory; /* which a generic address may then be of */
     Divergence result;
     uint8_t *spreads;          /* for each variable */
     const PtxOperand **copied; /* for each instruction: the constant that it moves by way of a register, or NULL */
@@ -172,7 +173,7 @@ static bool loads_shared_state(const Analysis *analysis, const PtxInstruction *i
 {
     PtxSpace space = instruction->spaces[0];
     if (space != PTX_SPACE_PARAM)
-        return space != PTX_SPACE_GENERIC && space != PTX_SPACE_LOCAL;
+        return space == PTX_SPACE_GENERIC ? !analysis->has_private_memory : space != PTX_SPACE_LOCAL;
     const PtxOperand *base = &instruction->operands[1].items[0];
     const PtxFunction *function = analysis->flow->function;
     return function->is_kernel &&
@@ -411,6 +412,17 @@ static const PtxOperand **find_copied_constants(Arena *arena, const Flow *flow)
     return copied;
 }
 
+static bool has_private_memory(const PtxFunction *function)
+{
+    for (uint32_t i = function->parameter_count; i < function->variable_count; i++)
+        if (function->variables[i]->space == PTX_SPACE_LOCAL || function->variables[i]->space == PTX_SPACE_PARAM)
+            return true;
+    for (uint32_t i = 0; i < function->instruction_count; i++)
+        if (function->instructions[i].opcode == PTX_OP_ALLOCA || function->instructions[i].spaces[0] == PTX_SPACE_LOCAL)
+            return true;
+    return !function->is_kernel;
+}
+
 Divergence divergence_analyse(Arena *arena, const Flow *flow, const bool *relevant, unsigned group,
                               KernelVariant variant)
 {
@@ -421,6 +433,7 @@ Divergence divergence_analyse(Arena *arena, const Flow *flow, const bool *releva
         .relevant = relevant,
         .group = group,
         .variant = variant,
+        .has_private_memory = has_private_memory(function),
         .result = {ARENA_ARRAY(arena, bool, function->instruction_count), ARENA_ARRAY(arena, bool, flow->block_count),
                    ARENA_ARRAY(arena, bool, function->variable_count)},
         .spreads = ARENA_ARRAY(arena, uint8_t, function->variable_count),
