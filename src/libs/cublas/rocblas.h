@@ -44,7 +44,7 @@ enum {
     ROCBLAS_SAFE_SIZE = 1 << 14 /* with all its numbers below this, a product need not be asked about */
 };
 
-bool rocblas_gemm_reaches(cublasHandle_t handle, const Call *call);
+__attribute__((pure, cold)) bool rocblas_gemm_reaches(cublasHandle_t handle, const Call *call);
 
 cublasStatus_t rocblas_recover(cublasHandle_t handle, const Call *call, CupriteWork work, CUresult failure);
 
