@@ -1,4 +1,4 @@
-# Real applications. They and their models take 4 GB in .tools and much time, so they have the label apps, which
+# Real applications. They and their models take many gigabytes in .tools and much time, so they have the label apps, which
 # scripts/test leaves out unless it is given a label. The smallest check also has the label apps_smallest, for CI.
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
@@ -31,6 +31,7 @@ endforeach()
 application_test(llama/smollm cpu llama_test.py SmolLM)
 application_test(llama/bench cpu llama_test.py Bench)
 application_test(ollama cpu ollama_test.py)
+application_test(verdicts cpu verdicts_test.py)
 
 # framework_test(NAME ON PACKAGE SCRIPT [CASE...]) runs the script in the package's own Python.
 function(framework_test name on package script)
