@@ -170,8 +170,8 @@ static void pin_phi(Function *function, Line *line, const char *operands)
     line->text = text.bytes;
 }
 
-/* Up to LLVM 19, SIAnnotateControlFlow gathers the lanes that leave a loop where the condition is defined. If that is in
- * an inner loop, it counts only those that took the last trip. The back end itself makes such a loop of a narrow
+/* Up to LLVM 19, SIAnnotateControlFlow gathers the lanes that leave a loop where the condition is defined. If that is
+ * in an inner loop, it counts only those that took the last trip. The back end itself makes such a loop of a narrow
  * cmpxchg, whose success comes by an extractvalue. A pin defines the condition beside its branch. */
 static void pin_condition(Function *function, Line *line, const char *operands)
 {
