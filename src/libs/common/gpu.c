@@ -36,18 +36,28 @@ static bool has_matrix_units(const char *target)
     return false;
 }
 
-/* The pool keeps what it has, so that scratch memory costs no allocation after its first use. */
-CUresult gpu_open(Gpu *gpu)
+CUresult gpu_find(Gpu *gpu)
 {
     TRY(find_context(gpu));
     TRY(cuprite_device_target(gpu->device, &gpu->backend, &gpu->target));
     gpu->is_amd = strcmp(gpu->backend, "hip") == 0;
     gpu->has_matrix_units = has_matrix_units(gpu->target);
-    TRY(cuDeviceGetAttribute(&gpu->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->device));
+    return cuDeviceGetAttribute(&gpu->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->device);
+}
+
+CUresult gpu_create_pool(Gpu *gpu, cuuint64_t kept_bytes)
+{
     CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                  .location = {CU_MEM_LOCATION_TYPE_DEVICE, gpu->device}};
     TRY(cuMemPoolCreate(&gpu->pool, &properties));
-    return cuMemPoolSetAttribute(gpu->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(cuuint64_t){UINT64_MAX});
+    return cuMemPoolSetAttribute(gpu->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes);
+}
+
+/* The pool keeps what it has, so that scratch memory costs no allocation after its first use. */
+CUresult gpu_open(Gpu *gpu)
+{
+    TRY(gpu_find(gpu));
+    return gpu_create_pool(gpu, UINT64_MAX);
 }
 
 void gpu_close(Gpu *gpu)

@@ -19,8 +19,10 @@ typedef struct Gpu {
     CUmemoryPool pool; /* for scratch memory */
 } Gpu;
 
-/* Takes the current context, or starts a primary one as the CUDA runtime would. `gpu` is zeroed beforehand, and is
- * closed even after a failure. */
+/* Takes the current context, or starts a primary one as the CUDA runtime would. `gpu` is zeroed beforehand. */
+CUresult gpu_find(Gpu *gpu);
+CUresult gpu_create_pool(Gpu *gpu, cuuint64_t kept_bytes);
+/* Does both. `gpu` is closed even after a failure. */
 CUresult gpu_open(Gpu *gpu);
 void gpu_close(Gpu *gpu);
 

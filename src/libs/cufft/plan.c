@@ -68,16 +68,16 @@ static CUresult open_gpu(Gpu *gpu)
 {
     static pthread_mutex_t pools_lock = PTHREAD_MUTEX_INITIALIZER;
     static CUmemoryPool pools[MOST_DEVICES];
-    TRY(gpu_open(gpu));
+    TRY(gpu_find(gpu));
     if (gpu->device >= MOST_DEVICES)
         return CUDA_ERROR_INVALID_DEVICE;
     LOCKED(&pools_lock);
-    if (pools[gpu->device])
-        gpu_close(gpu);
-    else
+    if (!pools[gpu->device]) {
+        TRY(gpu_create_pool(gpu, KEPT_WORK_BYTES));
         pools[gpu->device] = gpu->pool;
+    }
     gpu->pool = pools[gpu->device];
-    return cuMemPoolSetAttribute(gpu->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(cuuint64_t){KEPT_WORK_BYTES});
+    return CUDA_SUCCESS;
 }
 
 cufftResult plan_make(cufftHandle handle, const Shape *shape, size_t *work_bytes)
