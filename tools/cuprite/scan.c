@@ -89,7 +89,7 @@ static ScanVerdict judge(const Findings *found)
         return SCAN_REFUSED;
     /* Templates leave some placeholders in sound libraries, for variants that are never launched. */
     if (found->placeholder_kernels > found->kernels / 2 || found->modules_without_ptx || found->invalid_modules ||
-        found->refused_kernels || found->has_unchecked_code || found->unimplemented_functions.count ||
+        found->refused_kernels || scan_has_unchecked_code(found) || found->unimplemented_functions.count ||
         found->foreign_libraries.count)
         return SCAN_PARTLY;
     return found->modules_with_ptx || found->cuda_imports ? SCAN_WORKS : SCAN_NO_CUDA;
@@ -111,7 +111,7 @@ static void report_findings(const Findings *found)
         report_number("invalid_modules", found->invalid_modules);
         report_text("first_invalidity", "%s", found->first_invalidity);
     }
-    if (found->has_unchecked_code)
+    if (scan_has_unchecked_code(found))
         report_text("unchecked", "its relocatable code is too large to check");
     report_number("kernels", found->kernels);
     report_number("placeholder_kernels", found->placeholder_kernels);
@@ -176,11 +176,11 @@ static CUresult add_host_file(Scan *scan)
     Findings *found = &scan->findings;
     TRY(image_visit_host_names(scan->file.bytes, scan->file.size, scan_name, found, &scan->diagnostic));
     found->needs_windows_runtime |= scan_holds_runtime_loader(scan->file);
-    CUresult added = add_modules(scan, IMAGE_CODE_RELOCATABLE);
-    Diagnostic cause = scan->diagnostic;
-    TRY(scan_link_parts(scan->target, found, &scan->diagnostic));
-    scan->diagnostic = cause;
-    TRY(added);
+    CUresult result = add_modules(scan, IMAGE_CODE_RELOCATABLE);
+    if (result == CUDA_SUCCESS)
+        result = scan_link_parts(scan->target, found, &scan->diagnostic);
+    scan_forget_parts(found);
+    TRY(result);
     bool has_parts = found->modules_with_ptx;
     TRY(add_modules(scan, IMAGE_CODE_LINKED));
     /* The parts are linked into a module that is only machine code, and stand in for it. */

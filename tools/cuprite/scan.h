@@ -32,7 +32,6 @@ typedef struct Findings {
     uint64_t checked_kernels;
     ProgramLinker *linker; /* holds the parts of relocatable code */
     size_t linked_bytes;
-    bool has_unchecked_code; /* those parts are too large to link here */
     uint64_t cuda_imports;
     bool needs_windows_runtime;       /* which is SCAN_WINDOWS_RUNTIME */
     NameList absent_functions;        /* that we do not export, so the file will not load */
@@ -45,6 +44,9 @@ typedef struct Findings {
 CUresult scan_module(const void *bytes, size_t size, ImageCode code, const char *target, Findings *findings,
                      Diagnostic *diagnostic);
 CUresult scan_link_parts(const char *target, Findings *findings, Diagnostic *diagnostic);
+void scan_forget_parts(Findings *findings);
+/* Whether those parts are too large to link here. */
+bool scan_has_unchecked_code(const Findings *findings);
 
 /* Reads what Cuprite's own libraries export. */
 CUresult scan_names_open(Diagnostic *diagnostic);

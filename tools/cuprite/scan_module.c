@@ -262,9 +262,15 @@ static CUresult skim_module(const ImagePtx *ptx, Findings *findings, bool *needs
     return CUDA_SUCCESS;
 }
 
+bool scan_has_unchecked_code(const Findings *findings)
+{
+    return findings->linked_bytes > MOST_LINKED_BYTES;
+}
+
 static CUresult keep_part(const ProgramImage *part, size_t text_bytes, Findings *findings, Diagnostic *diagnostic)
 {
-    if ((findings->linked_bytes += text_bytes) > MOST_LINKED_BYTES)
+    findings->linked_bytes += text_bytes;
+    if (scan_has_unchecked_code(findings))
         return CUDA_SUCCESS;
     if (!findings->linker)
         TRY(program_linker_create(&findings->linker));
@@ -277,19 +283,19 @@ CUresult scan_link_parts(const char *target, Findings *findings, Diagnostic *dia
 {
     void *image;
     size_t size;
-    CUresult result = CUDA_SUCCESS;
-    findings->has_unchecked_code = findings->linked_bytes > MOST_LINKED_BYTES;
-    if (!findings->linker)
+    if (!findings->linker || scan_has_unchecked_code(findings))
         return CUDA_SUCCESS;
-    if (!findings->has_unchecked_code) {
-        if (program_linker_complete(findings->linker, &image, &size, diagnostic) == CUDA_SUCCESS)
-            result = check_kernels(image, size, target, findings, diagnostic);
-        else
-            count_invalid(findings, diagnostic);
-    }
-    program_linker_destroy(findings->linker);
+    if (program_linker_complete(findings->linker, &image, &size, diagnostic) == CUDA_SUCCESS)
+        return check_kernels(image, size, target, findings, diagnostic);
+    count_invalid(findings, diagnostic);
+    return CUDA_SUCCESS;
+}
+
+void scan_forget_parts(Findings *findings)
+{
+    if (findings->linker)
+        program_linker_destroy(findings->linker);
     findings->linker = NULL;
-    return result;
 }
 
 CUresult scan_module(const void *bytes, size_t size, ImageCode code, const char *target, Findings *findings,
