@@ -190,13 +190,18 @@ static size_t match_any_home(const char *text)
     return 0;
 }
 
+static size_t match_user(const char *text)
+{
+    return match_setting(text, "SUDO_USER") ?: match_setting(text, "USER") ?: match_setting(text, "USERNAME");
+}
+
 static const char *without_user(const char *text)
 {
     Text hidden = {0};
     bool is_in_path = false;
     while (*text) {
         size_t home = MAX(match_setting(text, "HOME"), match_setting(text, "USERPROFILE")) ?: match_any_home(text);
-        size_t user = is_in_path ? match_setting(text, "SUDO_USER") ?: match_setting(text, "USER") ?: match_setting(text, "USERNAME") : 0;
+        size_t user = is_in_path ? match_user(text) : 0;
         is_in_path = home || is_separator(*text) || (is_in_path && *text != ' ');
         if (home || user)
             text_format(&hidden, &command_arena, "%s", home ? "~" : "USER");
